@@ -1,0 +1,88 @@
+//! An event as plain JSON values, and back: how it crosses a job queue.
+
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+use serde_json::Value;
+
+use super::{Event, Note};
+use crate::{Document, Error, Result, clock};
+
+impl Event {
+    /// Rebuilds an event from the values that it serialises to. **No signature is checked**, so
+    /// the values must come from a place that only your own program can write to.
+    ///
+    /// It reads `provider`, `body`, `signed_at` (or Node's and PHP's `signedAt`), `stale` and
+    /// `account`, and takes everything else from the body again.
+    pub fn from_trusted(values: &Value) -> Result<Self> {
+        let text = |key: &str| values[key].as_str();
+        let provider = text("provider").ok_or_else(|| not_an_event("provider"))?;
+        let body = text("body").ok_or_else(|| not_an_event("body"))?;
+        let signed_at = text("signed_at")
+            .or_else(|| text("signedAt"))
+            .and_then(clock::parse)
+            .ok_or_else(|| not_an_event("signing time"))?;
+        let stale = match &values["stale"] {
+            Value::Null => false,
+            stale => stale.as_bool().ok_or_else(|| not_an_event("stale"))?,
+        };
+        let account = match &values["account"] {
+            Value::Null => None,
+            account => Some(account.as_str().ok_or_else(|| not_an_event("account"))?),
+        };
+        let event = Self::parse(provider.parse()?, body.as_bytes(), signed_at)?;
+        Ok(event.with_stale(stale).with_account(account))
+    }
+}
+
+fn not_an_event(field: &str) -> Error {
+    Error::config(format!(
+        "these are not the values that an event converts to: they have no usable {field}"
+    ))
+}
+
+impl Serialize for Event {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut event = serializer.serialize_struct("Event", 16)?;
+        event.serialize_field("provider", self.provider().as_str())?;
+        event.serialize_field("id", self.id())?;
+        event.serialize_field("type", self.r#type())?;
+        event.serialize_field("kind", self.kind().as_str())?;
+        event.serialize_field("document", &self.document().map(Document::as_str))?;
+        event.serialize_field("created_at", &self.created_at().map(clock::format))?;
+        event.serialize_field("signed_at", &clock::format(self.signed_at()))?;
+        event.serialize_field("issuer_cnpj", &self.issuer_cnpj())?;
+        event.serialize_field("ref", &self.r#ref())?;
+        event.serialize_field("related_event_id", &self.related_event_id())?;
+        event.serialize_field("note", &self.note())?;
+        event.serialize_field("data", self.data())?;
+        event.serialize_field("body", self.body_text())?;
+        event.serialize_field("version", &self.version())?;
+        event.serialize_field("stale", &self.stale())?;
+        event.serialize_field("account", &self.account())?;
+        event.end()
+    }
+}
+
+impl Serialize for Note<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut note = serializer.serialize_struct("Note", 18)?;
+        note.serialize_field("id", &self.id())?;
+        note.serialize_field("company_id", &self.company_id())?;
+        note.serialize_field("ref", &self.r#ref())?;
+        note.serialize_field("issuer_cnpj", &self.issuer_cnpj())?;
+        note.serialize_field("environment", &self.environment())?;
+        note.serialize_field("series", &self.series())?;
+        note.serialize_field("number", &self.number())?;
+        note.serialize_field("access_key", &self.access_key())?;
+        note.serialize_field("protocol", &self.protocol())?;
+        note.serialize_field("authorized_at", &self.authorized_at().map(clock::format))?;
+        note.serialize_field("status", &self.status())?;
+        note.serialize_field("message", &self.message())?;
+        note.serialize_field("sefaz_code", &self.sefaz_code())?;
+        note.serialize_field("sefaz_message", &self.sefaz_message())?;
+        note.serialize_field("total", &self.total())?;
+        note.serialize_field("xml_url", &self.xml_url())?;
+        note.serialize_field("danfe_url", &self.danfe_url())?;
+        note.serialize_field("events", &self.events())?;
+        note.end()
+    }
+}

@@ -1,0 +1,58 @@
+//! An endpoint's signing secret.
+
+use std::fmt;
+
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Sha256;
+
+use super::Tag;
+use crate::{Error, Result};
+
+/// Holds only the keyed hash state, which never prints and is wiped on drop.
+#[derive(Clone)]
+pub(crate) struct Secret(Hmac<Sha256>);
+
+impl Secret {
+    /// The key is the whole text, `whsec_` included. Blank text is no secret: anyone can sign
+    /// with an empty key.
+    pub fn new(text: &str) -> Option<Self> {
+        // Control characters count as padding because HMAC treats a key of NULs as the empty one.
+        let text =
+            text.trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}');
+        if text.is_empty() {
+            return None;
+        }
+        Hmac::new_from_slice(text.as_bytes()).ok().map(Self)
+    }
+
+    /// The usable secrets of a list, which may be none.
+    pub fn list(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Self> {
+        let secrets = texts.into_iter();
+        secrets.filter_map(|text| Self::new(text.as_ref())).collect()
+    }
+
+    pub fn required(text: &str) -> Result<Self> {
+        Self::new(text).ok_or_else(Self::missing)
+    }
+
+    pub fn missing() -> Error {
+        Error::config(
+            "the secret is empty or unset: pass the endpoint's whsec_ secret, \
+             and check that its environment variable reaches this process",
+        )
+    }
+
+    pub fn tag(&self, timestamp: &[u8], body: &[u8]) -> Tag {
+        let mut mac = self.0.clone();
+        mac.update(timestamp);
+        mac.update(b".");
+        mac.update(body);
+        mac.finalize().into_bytes().into()
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Secret(..)")
+    }
+}

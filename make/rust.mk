@@ -1,0 +1,9 @@
+.PHONY: test-rust lint-rust
+
+test-rust:
+	cargo test --locked --package fiscalhook --all-features
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings
+	cargo clippy --locked --package fiscalhook -- --deny warnings
