@@ -1,1 +1,44 @@
+//! The `fiscalhook` PHP extension. `stubs/` documents what it declares.
+//!
+//! Each module declares a few classes, and converts their arguments and results. What talks to the
+//! engine, and so all unsafe code, is in [`zend`].
 
+#![deny(unsafe_code)]
+
+mod arguments;
+mod event;
+mod exception;
+mod fiscal;
+mod plain;
+mod sender;
+mod verifier;
+#[allow(unsafe_code)]
+mod zend;
+
+use ext_php_rs::error::Result;
+use ext_php_rs::prelude::{ModuleBuilder, php_module};
+
+#[php_module]
+#[php(startup = startup)]
+pub fn module(module: ModuleBuilder) -> ModuleBuilder {
+    module.name("fiscalhook").function(sender::SIGN.builder())
+}
+
+fn startup(_type: i32, _module_number: i32) -> i32 {
+    match fiscalhook::bridge::guard(|| Ok::<_, fiscalhook::Error>(register())) {
+        Ok(Ok(())) => 0,
+        _ => -1,
+    }
+}
+
+fn register() -> Result<()> {
+    sender::SIGN.hide_secrets(None);
+    exception::register()?;
+    zend::register::<event::Note>()?;
+    zend::register::<fiscalhook::Event>()?;
+    zend::register::<fiscalhook::Verifier>()?;
+    zend::register::<fiscalhook::Cnpj>()?;
+    zend::register::<fiscalhook::AccessKey>()?;
+    zend::register::<fiscalhook::RetrySchedule>()?;
+    zend::register::<sender::Testing>()
+}

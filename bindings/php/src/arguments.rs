@@ -1,0 +1,126 @@
+//! Reads PHP arguments as what the core takes. A wrong type gets the core's message.
+
+use std::borrow::Cow;
+
+use ext_php_rs::types::{ZendHashTable, ZendStr, Zval};
+use fiscalhook::bridge::{self, HeaderScan};
+use fiscalhook::{Provider, Result};
+
+use crate::zend;
+
+pub fn text<'a>(name: &str, value: &'a Zval) -> Result<&'a str> {
+    value.str().ok_or_else(|| bridge::wrong_type(name, "text"))
+}
+
+pub fn optional(value: &Zval) -> Option<&Zval> {
+    (!value.is_null()).then_some(value)
+}
+
+/// What is not a number becomes NaN, which the core refuses by the argument's name.
+pub fn number(value: &Zval) -> f64 {
+    value.long().map(|whole| whole as f64).or(value.double()).unwrap_or(f64::NAN)
+}
+
+pub fn optional_number(value: &Zval) -> Option<f64> {
+    optional(value).map(number)
+}
+
+pub fn body(value: &Zval) -> Result<&[u8]> {
+    bytes(value).ok_or_else(bridge::body_not_raw)
+}
+
+/// An unset secret is read as a blank one, which the core drops.
+pub fn secret(value: &Zval) -> Result<&str> {
+    if is_unset(value) { Ok("") } else { value.str().ok_or_else(bridge::secret_not_text) }
+}
+
+pub fn secrets(value: &Zval) -> Result<Vec<&str>> {
+    match value.array() {
+        Some(list) => entries(list).map(|(_, item)| secret(item)).collect(),
+        None => Ok(vec![secret(value)?]),
+    }
+}
+
+/// Finds the signature in a header's value, a list of values or of pairs, a map or a `Traversable`.
+pub fn headers(provider: Provider, headers: &Zval) -> Result<HeaderScan<'_>> {
+    let mut scan = HeaderScan::new(provider);
+    if headers.is_traversable() {
+        let array = zend::call("iterator_to_array", vec![headers]);
+        let array = array.ok_or_else(bridge::headers_unreadable)?;
+        scan_headers(&mut scan, &array, |value| Cow::Owned(value.to_vec()))?;
+    } else {
+        scan_headers(&mut scan, headers, Cow::Borrowed)?;
+    }
+    Ok(scan)
+}
+
+/// An array's keys and values. `iter` would copy each key, and panic at one that is not UTF-8.
+pub fn entries(array: &ZendHashTable) -> impl Iterator<Item = (Zval, &Zval)> {
+    let mut entries = array.iter();
+    std::iter::from_fn(move || entries.next_zval()).map(|(key, item)| (key, item.dereference()))
+}
+
+type Keep<'php, 'scan> = fn(&'php [u8]) -> Cow<'scan, [u8]>;
+
+fn scan_headers<'php, 'scan>(
+    scan: &mut HeaderScan<'scan>,
+    headers: &'php Zval,
+    keep: Keep<'php, 'scan>,
+) -> Result<()> {
+    let Some(array) = headers.array() else {
+        return push_value(scan, headers, keep);
+    };
+    // PHP turns a header named `7` into an integer key, so one such key does not make a list.
+    let is_list = entries(array).all(|(key, _)| key.is_long());
+    for (key, item) in entries(array) {
+        match item.array() {
+            _ if !is_list => push_header(scan, bytes(&key).unwrap_or_default(), item, keep)?,
+            Some(pair) => {
+                let (name, values) = as_pair(pair).ok_or_else(bridge::headers_unreadable)?;
+                push_header(scan, name, values, keep)?;
+            }
+            None => push_value(scan, item, keep)?,
+        }
+    }
+    Ok(())
+}
+
+fn as_pair(pair: &ZendHashTable) -> Option<(&[u8], &Zval)> {
+    let name = bytes(pair.get_index(0)?)?;
+    Some((name, pair.get_index(1).filter(|_| pair.len() == 2)?.dereference()))
+}
+
+fn push_header<'php, 'scan>(
+    scan: &mut HeaderScan<'scan>,
+    name: &[u8],
+    values: &'php Zval,
+    keep: Keep<'php, 'scan>,
+) -> Result<()> {
+    if !scan.wants(name) {
+        return Ok(());
+    }
+    match values.array() {
+        Some(list) => entries(list).try_for_each(|(_, value)| push_value(scan, value, keep)),
+        None => push_value(scan, values, keep),
+    }
+}
+
+fn push_value<'php, 'scan>(
+    scan: &mut HeaderScan<'scan>,
+    value: &'php Zval,
+    keep: Keep<'php, 'scan>,
+) -> Result<()> {
+    if !is_unset(value) {
+        scan.push(keep(bytes(value).ok_or_else(bridge::headers_unreadable)?));
+    }
+    Ok(())
+}
+
+fn bytes(value: &Zval) -> Option<&[u8]> {
+    value.zend_str().map(ZendStr::as_bytes)
+}
+
+/// `getenv` gives false for a variable that is not set.
+fn is_unset(value: &Zval) -> bool {
+    value.is_null() || value.is_false()
+}

@@ -1,0 +1,88 @@
+//! `FiscalhookException` and its three subclasses.
+
+use ext_php_rs::builders::{ClassBuilder, ClassProperty};
+use ext_php_rs::error::Result;
+use ext_php_rs::exception::throw_object;
+use ext_php_rs::flags::{MethodFlags, PropertyFlags};
+use ext_php_rs::types::{ZendStr, Zval};
+use ext_php_rs::zend::{ExecutorGlobals, ce};
+use fiscalhook::{Error, ErrorClass, ErrorCode};
+
+use crate::zend::{Entry, Function, Type, handler, set_protected, value};
+
+const CODE: &str = "errorCode";
+const STATUS: &str = "httpStatus";
+
+const GETTERS: [Function; 2] = [
+    Function::new("getErrorCode", handler!(|call| Ok(call.protected(CODE)))).returns(Type::STRING),
+    Function::new("getHttpStatus", handler!(|call| Ok(call.protected(STATUS)))).returns(Type::INT),
+];
+
+static BASE: Entry = Entry::new();
+static VERIFICATION: Entry = Entry::new();
+static CONFIG: Entry = Entry::new();
+static STORE: Entry = Entry::new();
+
+/// Throws an error, unless PHP code that we called has already thrown its own.
+pub fn throw(error: &Error) {
+    if ExecutorGlobals::has_exception() {
+        return;
+    }
+    let class = match error.class() {
+        ErrorClass::Verification => &VERIFICATION,
+        ErrorClass::Config => &CONFIG,
+        ErrorClass::Store => &STORE,
+        _ => &BASE,
+    };
+    let mut exception = class.get().new();
+    set_protected(&mut exception, "message", value(error.to_string()));
+    set_protected(&mut exception, CODE, value(error.code().as_str()));
+    set_protected(&mut exception, STATUS, value(error.http_status()));
+    // It refuses only what is not an object.
+    let _ = throw_object(value(exception));
+}
+
+pub fn register() -> Result<()> {
+    let mut base = class("Fiscalhook\\FiscalhookException", ErrorCode::InternalError, 500);
+    for getter in GETTERS {
+        base = base.method(getter.builder(), MethodFlags::Public | MethodFlags::Final);
+    }
+    base.extends((ce::exception, "\\Exception"))
+        .registration(|class, tables| BASE.set(class, tables))
+        .register()?;
+
+    let subclass = |name, code, status| {
+        class(name, code, status).extends((|| BASE.get(), "\\Fiscalhook\\FiscalhookException"))
+    };
+    subclass("Fiscalhook\\VerificationException", ErrorCode::SignatureMismatch, 401)
+        .registration(|class, tables| VERIFICATION.set(class, tables))
+        .register()?;
+    subclass("Fiscalhook\\ConfigException", ErrorCode::InvalidConfig, 500)
+        .registration(|class, tables| CONFIG.set(class, tables))
+        .register()?;
+    subclass("Fiscalhook\\StoreException", ErrorCode::StoreUnavailable, 503)
+        .registration(|class, tables| STORE.set(class, tables))
+        .register()
+}
+
+/// The code and the status are those of an exception that PHP code makes with `new`.
+fn class(name: &str, code: ErrorCode, status: u16) -> ClassBuilder {
+    let mut default_code = Zval::new();
+    default_code.set_zend_string(ZendStr::new_interned(code.as_str(), true));
+    ClassBuilder::new(name)
+        .property(protected(CODE, default_code))
+        .property(protected(STATUS, value(status)))
+}
+
+fn protected(name: &str, default: Zval) -> ClassProperty {
+    ClassProperty {
+        name: name.to_owned(),
+        flags: PropertyFlags::Protected,
+        default: Some(Box::new(|| Ok(default))),
+        docs: &[],
+        ty: None,
+        nullable: false,
+        readonly: false,
+        default_stub: None,
+    }
+}

@@ -1,0 +1,104 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Fiscalhook\Tests;
+
+use Fiscalhook\AccessKey;
+use Fiscalhook\Cnpj;
+use Fiscalhook\Note;
+use Fiscalhook\RetrySchedule;
+use Fiscalhook\Verifier;
+
+use function Fiscalhook\sign;
+
+/** Runs the conformance cases that vectors/README.md describes. */
+final class VectorsTest extends TestCase
+{
+    private const FILES = __DIR__ . '/../../../vectors/*.json';
+
+    /** How many cases of each suite have passed. */
+    private static array $ran = [];
+
+    public static function cases(): iterable
+    {
+        foreach (self::files() as $file) {
+            foreach ($file['cases'] as $number => $case) {
+                yield "{$file['suite']} $number: {$case['name']}" => [$file['suite'], $case];
+            }
+        }
+    }
+
+    /** @dataProvider cases */
+    public function testVector(string $suite, array $case): void
+    {
+        [$run, $expected] = match ($suite) {
+            'signatures', 'envelopes' => [self::verify(...), $case['event'] ?? null],
+            'identifiers' => [self::parse(...), $case['parsed'] ?? null],
+            'signing' => [self::sign(...), array_intersect_key($case, ['header' => 1])],
+            'retries' => [self::retry(...), array_intersect_key($case, ['delay' => 1, 'max_attempts' => 1])],
+        };
+        if (isset($case['error'])) {
+            self::assertFails($case['error'], fn () => $run($case), $case['mentions'] ?? '');
+        } else {
+            self::assertFields($expected, $run($case));
+        }
+        self::$ran[$suite] = (self::$ran[$suite] ?? 0) + 1;
+    }
+
+    public function testEveryCaseRan(): void
+    {
+        self::assertNotEmpty(self::$ran);
+        self::assertSame(array_column(self::files(), 'count', 'suite'), self::$ran);
+        if ($directory = getenv('FISCALHOOK_VECTOR_REPORT')) {
+            file_put_contents("$directory/php", array_sum(self::$ran) . "\n");
+        }
+    }
+
+    private static function files(): array
+    {
+        $read = fn ($path) => json_decode(file_get_contents($path), true, flags: JSON_THROW_ON_ERROR);
+        return array_map($read, glob(self::FILES));
+    }
+
+    private static function verify(array $case): object
+    {
+        $verifier = new Verifier(
+            $case['provider'],
+            $case['secrets'],
+            tolerance: $case['tolerance'] ?? null,
+            maxBody: $case['max_body'] ?? null,
+        );
+        return $verifier->verify(base64_decode($case['body_base64']), $case['headers'], now: $case['now']);
+    }
+
+    private static function parse(array $case): object
+    {
+        return ['cnpj' => Cnpj::class, 'access_key' => AccessKey::class][$case['type']]::parse($case['text']);
+    }
+
+    private static function sign(array $case): object
+    {
+        return (object) ['header' => sign($case['secret'], base64_decode($case['body_base64']), $case['now'])];
+    }
+
+    private static function retry(array $case): object
+    {
+        $schedule = new RetrySchedule($case['provider']);
+        return (object) ['delay' => $schedule->delayAfter($case['attempt']), 'maxAttempts' => $schedule->maxAttempts];
+    }
+
+    private static function assertFields(array $expected, object $actual): void
+    {
+        foreach ($expected as $name => $wanted) {
+            $value = $actual->{lcfirst(str_replace('_', '', ucwords($name, '_')))};
+            if ($value instanceof Note && $wanted !== null) {
+                self::assertFields($wanted, $value);
+            } elseif ($value instanceof \DateTimeImmutable) {
+                self::assertSame($wanted, $value->format('Y-m-d\TH:i:s.vp'), $name);
+            } else {
+                self::assertSame($wanted, $value, $name);
+            }
+        }
+    }
+}
