@@ -21,6 +21,8 @@
 #[doc(hidden)]
 pub mod bridge;
 mod clock;
+#[cfg(feature = "_store")]
+mod db;
 mod error;
 mod event;
 mod fiscal;

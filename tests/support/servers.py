@@ -1,0 +1,185 @@
+"""Private database servers on free loopback ports, each in a temporary directory."""
+
+import contextlib
+import glob
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+
+from .processes import Process, free_port, is_listening
+
+# The servers refuse to run as root.
+AS_USER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
+PASSWORD = "test-only-password"
+
+
+def program(name):
+    debian = sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)
+    found = shutil.which(name, path=os.pathsep.join([*debian, os.environ["PATH"], "/usr/sbin"]))
+    if found is None:
+        raise FileNotFoundError(f"{name} is missing: run scripts/system-packages test")
+    return found
+
+
+def run(*command, **options):
+    done = subprocess.run([str(part) for part in command], capture_output=True, text=True, **options)
+    if done.returncode != 0:
+        raise RuntimeError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def sql(url, statement):
+    """Runs a statement on PostgreSQL and returns its rows as text."""
+    return run(program("psql"), url, "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", statement).strip()
+
+
+def new_database(url):
+    """Creates an empty database on the PostgreSQL server at `url`, and returns its URL."""
+    name = f"test_{uuid.uuid4().hex}"
+    sql(url, f"CREATE DATABASE {name}")
+    return f"{url.rpartition('/')[0]}/{name}"
+
+
+class Server:
+    """Use it in a `with`. It can be stopped, frozen and started again on the same port."""
+
+    stop_signal = signal.SIGTERM
+
+    def __init__(self, *options):
+        self.options = options
+        self.port = free_port()
+        self.process = None
+
+    def __enter__(self):
+        with contextlib.ExitStack() as self._stack:
+            self.directory = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
+            if AS_USER:
+                shutil.chown(self.directory, AS_USER["user"])
+            self._stack.callback(self.stop)
+            self.prepare()
+            self.start()
+            self._stack = self._stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._stack.close()
+
+    def prepare(self):
+        self.make_certificate()
+
+    def is_ready(self):
+        return is_listening(self.port)
+
+    def start(self):
+        self.process = Process([*self.command(), *self.options], cwd=self.directory, **AS_USER)
+        self.process.wait_for(self.is_ready, f"{type(self).__name__} to start")
+
+    def stop(self):
+        if self.process is not None:
+            self.thaw()
+            with self.process:
+                self.process.popen.send_signal(self.stop_signal)
+                self.process.popen.wait(60)
+            self.process = None
+
+    def freeze(self):
+        self._signal_all(signal.SIGSTOP)
+
+    def thaw(self):
+        self._signal_all(signal.SIGCONT)
+
+    def _signal_all(self, number):
+        # PostgreSQL's children each start a session, so the process group does not cover them.
+        self.process.signal(number)
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                if int(stat.read_text().rpartition(")")[2].split()[1]) == self.process.popen.pid:
+                    os.kill(int(stat.parent.name), number)
+
+    def run(self, *command):
+        return run(*command, cwd=self.directory, **AS_USER)
+
+    def make_certificate(self):
+        """Leaves `ca.crt`, and a `server.crt` from it that names `localhost` alone."""
+        new = ["openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+        self.run(*new, "-subj", "/CN=test authority", "-keyout", "ca.key", "-out", "ca.crt")
+        self.run(
+            *new, "-subj", "/CN=localhost", "-keyout", "server.key", "-out", "server.crt",
+            "-CA", "ca.crt", "-CAkey", "ca.key",
+            "-addext", "subjectAltName=DNS:localhost", "-addext", "basicConstraints=CA:FALSE",
+        )  # fmt: skip
+
+
+class Postgres(Server):
+    stop_signal = signal.SIGINT
+
+    @property
+    def url(self):
+        return f"postgres://postgres:{PASSWORD}@127.0.0.1:{self.port}/postgres"
+
+    def prepare(self):
+        super().prepare()
+        (self.directory / "password").write_text(PASSWORD)
+        self.run(
+            program("initdb"), "data", "--username=postgres", "--pwfile=password",
+            "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync",
+        )  # fmt: skip
+
+    def command(self):
+        return [
+            program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "",
+            "--max_connections=300",
+            f"--ssl_cert_file={self.directory}/server.crt",
+            f"--ssl_key_file={self.directory}/server.key",
+        ]  # fmt: skip
+
+    def is_ready(self):
+        check = [program("pg_isready"), "--quiet", "--dbname", self.url]
+        return subprocess.run(check, check=False).returncode == 0
+
+
+class Redis(Server):
+    @property
+    def url(self):
+        return f"redis://:{PASSWORD}@127.0.0.1:{self.port}"
+
+    def command(self):
+        return [
+            program("redis-server"), "--bind", "127.0.0.1", "--port", self.port,
+            "--requirepass", PASSWORD, "--save", "", "--appendonly", "yes",
+        ]  # fmt: skip
+
+    def is_ready(self):
+        return super().is_ready() and self.call("PING") == "PONG"
+
+    def call(self, *words):
+        login = ["-p", self.port, "-a", PASSWORD, "--no-auth-warning"]
+        return run(program("redis-cli"), *login, *words).strip()
+
+
+class MariaDb(Server):
+    @property
+    def url(self):
+        return f"mysql://test:{PASSWORD}@127.0.0.1:{self.port}/test"
+
+    def prepare(self):
+        data = f"--datadir={self.directory}/data"
+        self.run(program("mariadb-install-db"), "--no-defaults", data, "--skip-test-db")
+        (self.directory / "init.sql").write_text(
+            "CREATE DATABASE IF NOT EXISTS test;\n"
+            f"GRANT ALL ON *.* TO test@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+        )
+
+    def command(self):
+        return [
+            program("mariadbd"), "--no-defaults", "--bind-address=127.0.0.1", f"--port={self.port}",
+            "--skip-name-resolve", f"--datadir={self.directory}/data",
+            f"--socket={self.directory}/socket", f"--init-file={self.directory}/init.sql",
+        ]  # fmt: skip
+
+    def is_ready(self):
+        return "ready for connections" in self.process.output
