@@ -1,0 +1,39 @@
+.PHONY: addon-node dist-node test-node lint-node example-node
+
+NODE_ADDON := $(shell node --print "path.relative('', require('./bindings/node/lib/addon-path.js'))")
+NODE_TARBALL := dist/fiscalhook-$(shell node --print "require('./package.json').version").tgz
+NODE_TOOLS := node_modules/.package-lock.json
+NODE_EXAMPLE := build/examples/express
+
+# For build.js, which `npm pack` runs too.
+export FISCALHOOK_PROFILE := $(PROFILE)
+
+# Cargo decides what is out of date. The file is touched only when its bytes change.
+$(NODE_ADDON): addon-node
+	node bindings/node/build.js
+
+$(NODE_TOOLS): package-lock.json
+	npm ci --ignore-scripts
+	@touch $@
+
+$(NODE_TARBALL): $(NODE_ADDON) package.json $(wildcard README.md bindings/node/lib/* bindings/node/types/*)
+	@mkdir -p dist
+	npm pack --ignore-scripts --loglevel warn --pack-destination dist
+
+dist-node: $(NODE_TARBALL)
+
+test-node: $(NODE_ADDON) $(NODE_TOOLS)
+	node --test --test-reporter spec bindings/node/test/*.test.js
+
+lint-node: $(NODE_TOOLS)
+	node_modules/.bin/eslint --max-warnings 0 .
+	node_modules/.bin/tsc --project bindings/node
+
+$(NODE_EXAMPLE)/.ready: $(NODE_TARBALL) examples/express/app.js examples/express/package.json
+	rm -rf $(@D)
+	mkdir -p $(@D)
+	cp $(filter examples/%,$^) $(@D)
+	cd $(@D) && npm install --prefer-offline --no-audit --no-fund "$(CURDIR)/$(NODE_TARBALL)"
+	@touch $@
+
+example-node: $(NODE_EXAMPLE)/.ready

@@ -1,0 +1,138 @@
+'use strict';
+
+// Turns a caller's arguments into the types that the addon takes. The core judges the values.
+
+const { types } = require('node:util');
+
+const native = require('./native.js');
+
+/** @type {Readonly<Record<string, unknown>>} */
+const NO_OPTIONS = Object.freeze({});
+
+/** Proves to a constructor that the caller is this package. */
+const INTERNAL = Symbol('fiscalhook');
+
+/**
+ * @param {unknown} token
+ * @param {string} advice Where instances do come from.
+ */
+function internalOnly(token, advice) {
+  if (token !== INTERNAL) native.refuseConfig(`this constructor is private: ${advice}`);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is null | undefined}
+ */
+function isUnset(value) {
+  return value === undefined || value === null;
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is Iterable<unknown>}
+ */
+function isCollection(value) {
+  return typeof value === 'object' && value !== null && Symbol.iterator in value;
+}
+
+/**
+ * @param {unknown} given
+ * @param {readonly string[]} names
+ * @returns {Readonly<Record<string, unknown>>}
+ */
+function options(given, names) {
+  if (isUnset(given)) return NO_OPTIONS;
+  if (typeof given !== 'object' || isCollection(given) || given instanceof Date) {
+    return native.refuseType('options', `an object with any of: ${names.join(', ')}`);
+  }
+  for (const name of Object.keys(given)) {
+    if (!names.includes(name)) {
+      const quoted = JSON.stringify(name.slice(0, 20));
+      native.refuseConfig(`there is no option ${quoted}: the options are ${names.join(', ')}`);
+    }
+  }
+  return /** @type {Record<string, unknown>} */ (given);
+}
+
+/**
+ * Any other type becomes NaN, which the core refuses with the argument's own message.
+ * @param {unknown} value
+ */
+function number(value) {
+  if (isUnset(value)) return undefined;
+  return typeof value === 'number' ? value : NaN;
+}
+
+/**
+ * A provider or an event type. Any other type becomes a blank, for which the core lists the names.
+ * @param {unknown} value
+ */
+function name(value) {
+  return typeof value === 'string' ? value : '';
+}
+
+/**
+ * An unset secret becomes a blank one, which the core drops.
+ * @param {unknown} value
+ */
+function secret(value) {
+  if (isUnset(value)) return '';
+  return typeof value === 'string' ? value : native.refuseSecret();
+}
+
+/** @param {unknown} value */
+function secrets(value) {
+  return isCollection(value) ? Array.from(value, secret) : [secret(value)];
+}
+
+/**
+ * @param {unknown} value
+ * @returns {Uint8Array}
+ */
+function body(value) {
+  if (types.isUint8Array(value)) {
+    // Another thread could change shared memory between the signature check and the parse.
+    return value.buffer instanceof SharedArrayBuffer ? new Uint8Array(value) : value;
+  }
+  if (typeof value === 'string') return Buffer.from(value);
+  if (types.isAnyArrayBuffer(value)) return view(value, 0, value.byteLength);
+  if (ArrayBuffer.isView(value)) return view(value.buffer, value.byteOffset, value.byteLength);
+  return native.refuseBody();
+}
+
+/**
+ * @param {ArrayBufferLike} buffer
+ * @param {number} offset
+ * @param {number} length
+ */
+function view(buffer, offset, length) {
+  // A buffer that was transferred away has no bytes, and cannot be viewed.
+  return length === 0 ? new Uint8Array() : body(new Uint8Array(buffer, offset, length));
+}
+
+/**
+ * @param {unknown} value
+ * @returns {string | undefined} Undefined when JSON cannot hold the value.
+ */
+function json(value) {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return undefined;
+  }
+}
+
+module.exports = {
+  INTERNAL,
+  body,
+  internalOnly,
+  isCollection,
+  isUnset,
+  json,
+  name,
+  number,
+  options,
+  secret,
+  secrets,
+};

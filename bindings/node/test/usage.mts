@@ -1,0 +1,47 @@
+// Compiled by tsc, never run: what a strict TypeScript user can and cannot write.
+
+import type { IncomingMessage } from 'node:http';
+
+import fiscalhook, { Cnpj, Event, FiscalhookError, VerificationError, Verifier } from 'fiscalhook';
+
+declare const req: IncomingMessage;
+declare const request: Request;
+
+const verifier = new Verifier('emitza', [process.env.NEW, process.env.OLD], { tolerance: 60 });
+const { body, headers } = fiscalhook.testing.delivery('emitza', 'nfe.authorized', 'whsec_example');
+
+new Request('http://example.com/', { method: 'POST', body, headers });
+verifier.verify(body, req.headers);
+verifier.verify(body, req.headers['x-fiscal-signature']);
+verifier.verify(await request.arrayBuffer(), request.headers);
+verifier.verify('{}', new Map<string, string>());
+const event = verifier.verify(body, headers, { now: 0 });
+
+if (event.kind === 'authorized' || event.kind === 'cancelled') {
+  event.note.total satisfies string | null;
+  event.toJSON().note.authorizedAt satisfies string | null;
+} else if (event.kind === 'test') {
+  event.note satisfies null;
+}
+(rejected: Event<'rejected'>) => rejected.note.sefazMessage;
+Event.fromTrusted(event.toJSON()).signedAt satisfies Date;
+
+(thrown: unknown) => {
+  if (thrown instanceof Event) thrown.id satisfies string;
+  if (thrown instanceof FiscalhookError) thrown.httpStatus satisfies number;
+  // @ts-expect-error: that code is a ConfigError's.
+  if (thrown instanceof VerificationError) thrown.code === 'invalid_config';
+};
+
+// @ts-expect-error: not every kind has a note.
+event.note.total;
+// @ts-expect-error: a misspelt kind.
+event.kind === 'authorised';
+// @ts-expect-error: events are read-only.
+event.id = 'other';
+// @ts-expect-error: a parsed body.
+verifier.verify({ id: 'evt' }, headers);
+// @ts-expect-error: an unknown provider.
+new Verifier('other', 'whsec_example');
+// @ts-expect-error: identifiers come from parse.
+new Cnpj();

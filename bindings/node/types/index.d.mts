@@ -1,0 +1,4 @@
+import * as fiscalhook from './index.js';
+
+export * from './index.js';
+export default fiscalhook;
