@@ -29,7 +29,7 @@ impl Error {
 
     /// The status with which a receiver should answer.
     pub fn http_status(&self) -> u16 {
-        self.code.facts().1
+        self.code.http_status()
     }
 
     pub(crate) fn new(code: ErrorCode, message: impl Into<Cow<'static, str>>) -> Self {
@@ -94,6 +94,10 @@ impl ErrorCode {
     /// The code as every language spells it, such as `signature_mismatch`.
     pub fn as_str(self) -> &'static str {
         self.facts().0
+    }
+
+    pub(crate) fn http_status(self) -> u16 {
+        self.facts().1
     }
 
     fn facts(self) -> (&'static str, u16, ErrorClass) {

@@ -13,7 +13,9 @@
 //! # Ok::<(), fiscalhook::Error>(())
 //! ```
 //!
-//! With default features the crate does no I/O and needs no runtime.
+//! With default features the crate does no I/O and needs no runtime. The features `sqlite`,
+//! `postgres` and `redis` each add a store, and with it `Receiver`, `Dedup` and `Inbox`. The feature
+//! `delivery` adds the platform's side to [`sender`].
 
 #![forbid(unsafe_code)]
 #![deny(missing_docs)]
@@ -23,22 +25,35 @@ pub mod bridge;
 mod clock;
 #[cfg(feature = "_store")]
 mod db;
+#[cfg(feature = "_store")]
+mod dedup;
 mod error;
 mod event;
+mod first_time;
 mod fiscal;
+mod key;
 mod kind;
 mod provider;
+#[cfg(feature = "_store")]
+mod receiver;
 pub mod sender;
 mod signature;
 pub mod testing;
 mod verifier;
 
+#[cfg(feature = "_store")]
+pub use dedup::{
+    Claim, ClaimStatus, Counts, Dedup, Entry, EntryState, Filter, Inbox, Outcome, StoreOptions,
+};
 pub use error::{Error, ErrorClass, ErrorCode, Result};
 pub use event::{Event, Note};
+pub use first_time::{Dialect, first_time};
 pub use fiscal::{AccessKey, Cnpj};
 pub use jiff::Timestamp;
 pub use kind::{Document, Kind};
 pub use provider::Provider;
+#[cfg(feature = "_store")]
+pub use receiver::{Environment, HandlerError, Receiver, ReceiverBuilder, Reply};
 pub use sender::{RetrySchedule, sign, sign_at};
 pub use signature::Headers;
 pub use verifier::Verifier;

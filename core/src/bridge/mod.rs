@@ -3,12 +3,18 @@
 //! This is not public API: it changes with the bindings, in any release.
 
 mod arguments;
+#[cfg(feature = "_store")]
+mod receiving;
+mod seen;
 
 use std::any::Any;
 use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use arguments::*;
+#[cfg(feature = "_store")]
+pub use receiving::*;
+pub use seen::*;
 
 pub use crate::signature::HeaderScan;
 use crate::{Error, ErrorCode, Event, Note, Result, Timestamp, clock};
@@ -46,4 +52,9 @@ pub fn body_text(event: &Event) -> &str {
 /// A time as it stands in an event's plain values.
 pub fn format_time(time: Timestamp) -> String {
     clock::format(time)
+}
+
+/// The event as received for an account. With no account given, it keeps its own.
+pub fn with_account(event: &Event, account: Option<&str>) -> Event {
+    event.clone().with_account(account.or(event.account()))
 }

@@ -82,6 +82,6 @@ pub(crate) fn timed_out() -> Error {
     unavailable("it did not answer in time")
 }
 
-fn time_left(deadline: Instant) -> Duration {
+pub(crate) fn time_left(deadline: Instant) -> Duration {
     deadline.saturating_duration_since(Instant::now())
 }

@@ -17,6 +17,8 @@ use serde_json::Value;
 use self::field::{Span, Text};
 pub use self::note::Note;
 use self::note::NoteFields;
+#[cfg(feature = "_store")]
+pub(crate) use self::note::canonical_environment;
 use self::scan::Scan;
 use crate::provider::EnvelopeField;
 use crate::{Document, Error, ErrorCode, Kind, Provider, Result};

@@ -1,5 +1,7 @@
 //! Runs the shared conformance vectors.
 
+mod scenario;
+
 use std::path::Path;
 use std::time::Duration;
 use std::{env, fs};
@@ -29,6 +31,7 @@ fn run_file(path: &Path) -> usize {
         "identifiers" => identifier,
         "signing" => signing,
         "retries" => retry,
+        "scenarios" => scenario::run,
         suite => panic!("no runner for {suite}"),
     };
     let mut ran = 0;

@@ -1,0 +1,52 @@
+//! A store, seen through one namespace and one set of limits.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::StoreOptions;
+use super::policy::{Decision, Limits, Operation, Request};
+use super::store::{self, Handle};
+use crate::sender::wire::random;
+use crate::{Event, Result, db};
+
+#[derive(Clone)]
+pub(super) struct Ledger {
+    pub store: Arc<Handle>,
+    pub namespace: Arc<str>,
+    limits: Limits,
+}
+
+impl Ledger {
+    pub fn open(store: &str, options: StoreOptions) -> Result<Self> {
+        let (namespace, limits) = options.checked()?;
+        Ok(Self { store: store::open(store)?, namespace: namespace.into(), limits })
+    }
+
+    /// A request that holds no claim.
+    pub fn request(&self, operation: Operation, event: &Event) -> Request {
+        self.request_with(0, operation, event.clone())
+    }
+
+    pub fn request_with(&self, token: i64, operation: Operation, event: Event) -> Request {
+        Request::new(operation, &self.namespace, self.limits, event, token)
+    }
+
+    pub fn apply(&self, request: Request) -> Result<Decision> {
+        let deadline = db::deadline();
+        self.store.sweep_if_due(deadline);
+        self.store.records.apply(request, deadline)
+    }
+}
+
+/// A fencing token. It is random, so it stays unique even if a store forgets a record, and
+/// positive, so it differs from "no claim".
+pub(super) fn new_token() -> Result<i64> {
+    Ok(i64::from_ne_bytes(random()?) & i64::MAX | 1)
+}
+
+/// Leaves out the store's location, which may hold a password.
+impl fmt::Debug for Ledger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Store").field("namespace", &self.namespace).finish_non_exhaustive()
+    }
+}

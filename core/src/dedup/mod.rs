@@ -1,0 +1,79 @@
+//! Handles each event once, and each note's events in order.
+//!
+//! `policy` holds every rule, as a pure function of what is stored. A `store` holds statements, and
+//! makes reading, deciding and writing atomic. `Dedup`, `Inbox` and `Claim` are views of a `ledger`,
+//! which joins the two.
+
+mod claim;
+mod inbox;
+mod ledger;
+mod options;
+mod outcome;
+mod policy;
+mod record;
+pub(crate) mod store;
+
+pub use self::claim::{Claim, ClaimStatus};
+pub use self::inbox::{Counts, Entry, EntryState, Filter, Inbox};
+use self::ledger::Ledger;
+pub use self::options::StoreOptions;
+pub use self::outcome::Outcome;
+use self::policy::Operation;
+use crate::{Event, Result};
+
+/// Remembers which events are done or being handled, for programs with their own loop.
+///
+/// ```
+/// use fiscalhook::{ClaimStatus, Dedup, Provider, Verifier, testing};
+///
+/// # let sample = testing::delivery(Provider::Emitza, "nfe.authorized", "whsec_x").build()?;
+/// # let event = Verifier::new(Provider::Emitza, ["whsec_x"])?.verify(sample.body, sample.headers)?;
+/// let dedup = Dedup::new(":memory:")?;
+/// let claim = dedup.claim(&event)?;
+/// assert_eq!(claim.status(), ClaimStatus::Acquired);
+/// claim.complete()?;
+/// assert_eq!(dedup.claim(&event)?.status(), ClaimStatus::Done);
+/// # Ok::<(), fiscalhook::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Dedup(Ledger);
+
+impl Dedup {
+    /// Takes the path of a SQLite file, `:memory:`, or a `postgres://`, `redis://` or `rediss://`
+    /// URL. Nothing is opened until the first claim.
+    pub fn new(store: &str) -> Result<Self> {
+        Self::with_options(store, StoreOptions::default())
+    }
+
+    /// [`new`](Self::new) with other than the default options.
+    pub fn with_options(store: &str, options: StoreOptions) -> Result<Self> {
+        Ledger::open(store, options).map(Self)
+    }
+
+    /// Asks for the right to handle an event. Answer 2xx only if the claim is
+    /// [`Done`](ClaimStatus::Done), or once [`Claim::complete`] has returned.
+    pub fn claim(&self, event: &Event) -> Result<Claim> {
+        let request = self.0.request_with(ledger::new_token()?, Operation::Claim, event.clone());
+        let decision = self.0.apply(request.clone())?;
+        Ok(Claim::new(&self.0, request, &decision))
+    }
+
+    /// [`claim`](Self::claim) for one of many accounts. Accounts share no ids and no notes.
+    pub fn claim_for(&self, account: &str, event: &Event) -> Result<Claim> {
+        self.claim(&event.clone().with_account(Some(account)))
+    }
+
+    /// Records the note's state that an event carries, and leaves the event itself unhandled.
+    pub(crate) fn observe(&self, event: &Event) -> Result<()> {
+        self.0.apply(self.0.request(Operation::Observe, event)).map(drop)
+    }
+
+    /// The inbox over the same records.
+    pub(crate) fn inbox(&self) -> Result<Inbox> {
+        Inbox::over(self.0.clone())
+    }
+
+    pub(crate) fn is_in_memory(&self) -> bool {
+        self.0.store.in_memory
+    }
+}

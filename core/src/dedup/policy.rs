@@ -1,0 +1,357 @@
+//! Every rule of leases, order, retention and back-off, as a pure function of what is stored.
+
+use std::sync::Arc;
+
+use super::EntryState;
+use super::EntryState::{Dead, Done, Held, Waiting};
+use super::record::{NoteRecord, Record, Snapshot};
+use crate::Event;
+use crate::key::{self, Key};
+
+/// 10 s, then three times as long after each failure, up to 12 h. Ten attempts span 21 hours.
+const FIRST_BACK_OFF: i64 = 10_000;
+const MAX_BACK_OFF: i64 = 12 * 3_600_000;
+
+const WORKER_LOST: &str = "the worker stopped, or the handler ran longer than its lease";
+
+/// Durations are in milliseconds.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Limits {
+    pub lease: i64,
+    pub retention: i64,
+    pub max_attempts: i64,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Operation {
+    /// A delivery arrives, to be handled now.
+    Claim,
+    /// A delivery arrives that nobody will handle.
+    Observe,
+    /// A delivery arrives, to be handled later.
+    Put,
+    /// A worker asks for a stored event.
+    Take,
+    Renew,
+    /// The holder is through, and leaves the record done, unmatched or waiting.
+    Finish(EntryState),
+    Fail(Arc<str>),
+    Replay,
+    Remove,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Request {
+    pub operation: Operation,
+    pub namespace: Arc<str>,
+    pub limits: Limits,
+    pub event: Event,
+    pub key: Key,
+    pub note_key: Option<Key>,
+    /// The fencing token of the claim that this request makes or holds.
+    pub token: i64,
+    /// What is probably stored. A right guess saves a remote store a round trip.
+    pub guess: Snapshot,
+}
+
+impl Request {
+    pub fn new(
+        operation: Operation,
+        namespace: &Arc<str>,
+        limits: Limits,
+        event: Event,
+        token: i64,
+    ) -> Self {
+        let (key, note_key) = (key::of_event(namespace, &event), key::of_note(namespace, &event));
+        let (namespace, guess) = (Arc::clone(namespace), Snapshot::default());
+        Self { operation, namespace, limits, event, key, note_key, token, guess }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Verdict {
+    /// What was asked is done: the claim is acquired, the body queued, and so on.
+    Granted,
+    /// Someone else holds the event or its note.
+    Busy,
+    /// There is nothing to do: the event is done or in the inbox, or the claim is lost.
+    Refused,
+    /// The event was out of attempts, and is now dead.
+    Buried,
+}
+
+/// The verdict, and what the store must hold afterwards.
+#[derive(Debug, Clone)]
+pub(super) struct Decision {
+    pub verdict: Verdict,
+    pub after: Snapshot,
+    /// The record is written anew from the request's event, with its body if it `has_body`.
+    pub replace: bool,
+    /// Replaces the last error.
+    pub error: Option<Arc<str>>,
+}
+
+impl Decision {
+    pub fn is_stale(&self, event: &Event) -> bool {
+        let mark = self.after.note.map_or(0, |note| note.mark);
+        event.version().is_some_and(|version| version < mark)
+    }
+}
+
+pub(super) fn decide(request: &Request, before: Snapshot, now: i64) -> Decision {
+    let Snapshot { record, note } = before;
+    let mut draft = Draft { request, now, record, note, replace: false, error: None };
+    let verdict = match &request.operation {
+        Operation::Claim => draft.claim(),
+        Operation::Observe => draft.observe(),
+        Operation::Put => draft.put(),
+        Operation::Take => draft.take(),
+        Operation::Renew => draft.renew(),
+        Operation::Finish(state) => draft.finish(*state),
+        Operation::Fail(error) => draft.fail(error),
+        Operation::Replay => draft.replay(),
+        Operation::Remove => draft.remove(),
+    };
+    let Draft { record, note, replace, error, .. } = draft;
+    Decision { verdict, after: Snapshot { record, note }, replace, error }
+}
+
+struct Draft<'a> {
+    request: &'a Request,
+    now: i64,
+    record: Option<Record>,
+    note: Option<NoteRecord>,
+    replace: bool,
+    error: Option<Arc<str>>,
+}
+
+/// Arrivals.
+impl Draft<'_> {
+    fn claim(&mut self) -> Verdict {
+        self.arrive();
+        self.raise_mark();
+        match self.record {
+            // The store repeated this request after its reply was lost.
+            Some(record) if record.token == self.request.token => Verdict::Granted,
+            Some(record) if record.state == Done => Verdict::Refused,
+            _ if self.is_held() => Verdict::Busy,
+            record => {
+                let record = record.unwrap_or_else(|| self.new_record());
+                self.hold(record)
+            }
+        }
+    }
+
+    fn observe(&mut self) -> Verdict {
+        self.arrive();
+        self.raise_mark();
+        Verdict::Granted
+    }
+
+    fn put(&mut self) -> Verdict {
+        self.arrive();
+        let record = self.record.unwrap_or_else(|| self.new_record());
+        if record.state == Dead {
+            self.start_again(record);
+        } else if record.state == Done || record.has_body {
+            return Verdict::Refused;
+        } else {
+            // If it is held, the holder's completion will finish this body too.
+            self.record = Some(Record { has_body: true, ..record });
+            self.replace = true;
+        }
+        Verdict::Granted
+    }
+
+    /// Forgets an expired record that is not swept yet, and restarts the retention of a live one.
+    fn arrive(&mut self) {
+        self.record.take_if(|record| record.is_expired(self.now));
+        self.record = self
+            .record
+            .map(|record| Record { expires_at: self.retained(record.expires_at), ..record });
+        self.note =
+            self.note.map(|note| NoteRecord { expires_at: self.retained(note.expires_at), ..note });
+    }
+
+    /// An expiry at least a whole retention away. It overshoots by a thousandth, so that a burst
+    /// of duplicates does not write on every arrival.
+    fn retained(&self, expires_at: i64) -> i64 {
+        let retention = self.request.limits.retention;
+        let needed = self.now + retention;
+        if expires_at >= needed { expires_at } else { needed + retention / 1000 }
+    }
+
+    fn new_record(&mut self) -> Record {
+        self.replace = true;
+        let expires_at = self.retained(0);
+        Record {
+            state: Waiting,
+            token: 0,
+            attempts: 0,
+            due_at: self.now,
+            expires_at,
+            has_body: false,
+        }
+    }
+
+    fn raise_mark(&mut self) {
+        if self.request.note_key.is_some() {
+            let note = self.note.unwrap_or_default();
+            let mark = note.mark.max(self.request.event.version().unwrap_or(0));
+            self.note =
+                Some(NoteRecord { mark, expires_at: self.retained(note.expires_at), ..note });
+        }
+    }
+}
+
+/// Claims.
+impl Draft<'_> {
+    fn take(&mut self) -> Verdict {
+        let queued = |record: &Record| record.has_body && matches!(record.state, Waiting | Held);
+        let Some(record) = self.record.filter(queued) else { return Verdict::Refused };
+        if record.due_at > self.now || self.is_held() {
+            return Verdict::Busy;
+        }
+        if record.state == Held {
+            self.error = Some(WORKER_LOST.into());
+        }
+        if record.attempts >= self.request.limits.max_attempts {
+            self.record = Some(Record { state: Dead, ..record });
+            return Verdict::Buried;
+        }
+        self.raise_mark();
+        // Counted now, so that an event that kills its worker also runs out of attempts.
+        self.hold(Record { attempts: record.attempts + 1, ..record })
+    }
+
+    fn renew(&mut self) -> Verdict {
+        match self.own_record() {
+            Some(record) if record.state == Held => self.hold(record),
+            _ => Verdict::Refused,
+        }
+    }
+
+    fn finish(&mut self, state: EntryState) -> Verdict {
+        self.end_claim(state, self.now)
+    }
+
+    fn fail(&mut self, error: &Arc<str>) -> Verdict {
+        let Some(record) = self.own_record() else { return Verdict::Refused };
+        if !record.has_body {
+            return self.finish(Waiting);
+        }
+        self.error = Some(Arc::clone(error));
+        let state = if record.attempts < self.request.limits.max_attempts { Waiting } else { Dead };
+        self.end_claim(state, self.now + back_off(record.attempts))
+    }
+
+    fn end_claim(&mut self, state: EntryState, due_at: i64) -> Verdict {
+        let Some(record) = self.own_record() else { return Verdict::Refused };
+        // If it is no longer held, this is a repeat, or it was buried while its handler still ran.
+        // Work that did get done is recorded even then.
+        if record.state == Held || state == Done {
+            self.record = Some(Record { state, due_at, ..record });
+            self.note = self.note.map(|note| NoteRecord { held_until: 0, ..note });
+        }
+        Verdict::Granted
+    }
+
+    fn is_held(&self) -> bool {
+        self.record.is_some_and(|record| record.is_held(self.now))
+            || self.note.is_some_and(|note| note.held_until > self.now)
+    }
+
+    /// The record, unless someone has since claimed it or another event of its note.
+    fn own_record(&self) -> Option<Record> {
+        let token = self.request.token;
+        self.record.filter(|record| {
+            record.token == token && self.note.is_none_or(|note| note.token == token)
+        })
+    }
+
+    fn hold(&mut self, record: Record) -> Verdict {
+        let (token, until) = (self.request.token, self.now + self.request.limits.lease);
+        let expires_at = record.expires_at.max(until);
+        self.record = Some(Record { state: Held, token, due_at: until, expires_at, ..record });
+        self.note = self.note.map(|note| NoteRecord {
+            token,
+            held_until: until,
+            expires_at: note.expires_at.max(expires_at),
+            ..note
+        });
+        Verdict::Granted
+    }
+}
+
+/// An operator's requests.
+impl Draft<'_> {
+    fn replay(&mut self) -> Verdict {
+        let Some(record) = self.idle_entry() else { return Verdict::Refused };
+        self.start_again(record);
+        Verdict::Granted
+    }
+
+    fn remove(&mut self) -> Verdict {
+        if self.idle_entry().is_none() {
+            return Verdict::Refused;
+        }
+        self.record = None;
+        Verdict::Granted
+    }
+
+    fn idle_entry(&self) -> Option<Record> {
+        self.record.filter(|record| {
+            record.has_body && !record.is_held(self.now) && !record.is_expired(self.now)
+        })
+    }
+
+    fn start_again(&mut self, record: Record) {
+        self.record =
+            Some(Record { state: Waiting, token: 0, attempts: 0, due_at: self.now, ..record });
+    }
+}
+
+fn back_off(attempts: i64) -> i64 {
+    (FIRST_BACK_OFF * 3_i64.pow(attempts.clamp(1, 10) as u32 - 1)).min(MAX_BACK_OFF)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Provider, StoreOptions, Timestamp};
+
+    fn request(operation: Operation, token: i64) -> Request {
+        let body = br#"{"id":"e","event":"nfe.authorized","data":{"id":"n"}}"#;
+        let event = Event::parse(Provider::Emitza, body, Timestamp::UNIX_EPOCH).unwrap();
+        let (_, limits) = StoreOptions::default().checked().unwrap();
+        Request::new(operation, &"default".into(), limits, event, token)
+    }
+
+    #[test]
+    fn failures_back_off_from_seconds_to_hours_and_end_dead_within_a_day() {
+        let mut stored = decide(&request(Operation::Put, 0), Snapshot::default(), 0).after;
+        let (mut now, mut attempts_at) = (0, Vec::new());
+        while stored.record.unwrap().state != Dead {
+            assert_eq!(
+                decide(&request(Operation::Take, 1), stored, now - 1).verdict,
+                Verdict::Busy
+            );
+            stored = decide(&request(Operation::Take, 1), stored, now).after;
+            stored = decide(&request(Operation::Fail("no".into()), 1), stored, now).after;
+            attempts_at.push(now / 1000);
+            now = stored.record.unwrap().due_at;
+        }
+        assert_eq!(attempts_at, [0, 10, 40, 130, 400, 1_210, 3_640, 10_930, 32_800, 76_000]);
+    }
+
+    #[test]
+    fn a_request_repeated_after_a_lost_reply_changes_nothing_more() {
+        let mut stored = Snapshot::default();
+        for operation in [Operation::Claim, Operation::Finish(Done)] {
+            let request = request(operation, 1);
+            stored = decide(&request, stored, 0).after;
+            let repeat = decide(&request, stored, 0);
+            assert_eq!((repeat.verdict, repeat.after), (Verdict::Granted, stored));
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The private interface of a store. A store holds statements, and no rule.
+
+#[cfg(feature = "_remote")]
+mod optimistic;
+#[cfg(feature = "postgres")]
+mod postgres;
+#[cfg(feature = "redis")]
+mod redis;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+mod sql;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::Relaxed};
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+use super::policy::{Decision, Request};
+use super::{Counts, Entry, Filter};
+use crate::db::Location;
+use crate::{Event, Provider, Result, Timestamp};
+
+pub(super) trait Records: Send + Sync {
+    /// Reads the request's snapshot, decides, and durably writes the result, as one atomic step.
+    fn apply(&self, request: Request, deadline: Instant) -> Result<Decision>;
+
+    /// Deletes up to [`SWEEP_SIZE`] expired records, and as many notes.
+    fn sweep(&self, deadline: Instant) -> Result<()>;
+
+    /// The inbox's queries, if this store can keep bodies.
+    fn queue(&self) -> Option<&dyn Queue>;
+}
+
+pub(super) trait Queue {
+    /// Finds the event that is next in line, and applies the request that `take` makes for it.
+    fn next(
+        &self,
+        namespace: &str,
+        provider: Provider,
+        take: &(dyn Fn(Event) -> Request + Sync),
+        deadline: Instant,
+    ) -> Result<Option<(Request, Decision)>>;
+
+    fn list(&self, namespace: &str, filter: &Filter, deadline: Instant) -> Result<Vec<Entry>>;
+
+    fn counts(&self, namespace: &str, deadline: Instant) -> Result<Counts>;
+}
+
+/// A sweep comes every second of use, or sooner under load, and deletes more than the calls since
+/// the last one can have added.
+const SWEEP_SIZE: u32 = 512;
+const SWEEP_EVERY_MS: i64 = 1000;
+
+pub(super) struct Handle {
+    pub records: Box<dyn Records>,
+    pub in_memory: bool,
+    calls: AtomicU32,
+    swept_at: AtomicI64,
+}
+
+impl Handle {
+    pub fn sweep_if_due(&self, deadline: Instant) {
+        let (now, last) = (now(), self.swept_at.load(Relaxed));
+        let is_due = self.calls.fetch_add(1, Relaxed).is_multiple_of(SWEEP_SIZE / 2)
+            || (now - last).abs() >= SWEEP_EVERY_MS;
+        if is_due && self.swept_at.compare_exchange(last, now, Relaxed, Relaxed).is_ok() {
+            // A failed sweep loses nothing, and the call that follows reports a failing store.
+            let _ = self.records.sweep(deadline);
+        }
+    }
+}
+
+/// This host's clock, in Unix milliseconds.
+fn now() -> i64 {
+    Timestamp::now().as_millisecond()
+}
+
+fn damaged(cause: impl std::fmt::Display) -> crate::Error {
+    crate::db::unavailable(format_args!("a stored record cannot be read: {cause}"))
+}
+
+type Kept = VecDeque<(Location, Arc<Handle>)>;
+
+/// The stores opened last, once [`keep_open`] has been called.
+static KEPT: Mutex<Option<Kept>> = Mutex::new(None);
+const MAX_KEPT: usize = 16;
+
+/// From now on, a store's connections outlive the objects that use them. PHP needs this: its
+/// objects die with each request.
+pub(crate) fn keep_open() {
+    KEPT.lock().get_or_insert_default();
+}
+
+pub(super) fn open(store: &str) -> Result<Arc<Handle>> {
+    let location = Location::parse(store)?;
+    let mut kept = KEPT.lock();
+    let Some(kept) = kept.as_mut().filter(|_| location != Location::Memory) else {
+        return handle(&location);
+    };
+    if let Some((_, handle)) = kept.iter().find(|(known, _)| *known == location) {
+        return Ok(Arc::clone(handle));
+    }
+    let handle = handle(&location)?;
+    kept.truncate(MAX_KEPT - 1);
+    kept.push_front((location, Arc::clone(&handle)));
+    Ok(handle)
+}
+
+fn handle(location: &Location) -> Result<Arc<Handle>> {
+    let records: Box<dyn Records> = match location {
+        #[cfg(feature = "sqlite")]
+        Location::Memory => Box::new(sqlite::SqliteStore::new(None)),
+        #[cfg(feature = "sqlite")]
+        Location::File(path) => Box::new(sqlite::SqliteStore::new(Some(path.clone()))),
+        #[cfg(feature = "postgres")]
+        Location::Postgres(url) => Box::new(postgres::PostgresStore::new(url)?),
+        #[cfg(feature = "redis")]
+        Location::Redis(url) => Box::new(redis::RedisStore::new(url)?),
+        #[allow(unreachable_patterns, reason = "reachable when a store's feature is off")]
+        _ => return Err(location.not_built()),
+    };
+    let in_memory = *location == Location::Memory;
+    Ok(Arc::new(Handle { records, in_memory, calls: 0.into(), swept_at: 0.into() }))
+}

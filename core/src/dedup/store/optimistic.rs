@@ -1,0 +1,107 @@
+//! How a request is made atomic on a store across a network: decide here, then have the store
+//! write the result only if it still holds what the decision assumed.
+//!
+//! A new event's snapshot is empty and a holder knows its own, so most requests take one round
+//! trip. No lock is held while this process thinks, or is frozen.
+
+use std::ops::RangeInclusive;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::time::Instant;
+
+use super::damaged;
+use crate::Result;
+use crate::db::{time_left, timed_out};
+use crate::dedup::policy::{Decision, Request, decide};
+use crate::dedup::record::{NoteRecord, Record, Snapshot};
+
+/// How far behind our estimate the store's clock may be, for rounding and jitter.
+const CLOCK_SLACK_MS: i64 = 20;
+
+/// A write that is conditional on `seen`.
+pub(super) struct Swap<'a> {
+    pub request: &'a Request,
+    pub seen: Snapshot,
+    pub decision: Decision,
+}
+
+/// A store's answer to a [`Swap`].
+pub(super) struct Swapped {
+    pub applied: bool,
+    pub now: i64,
+    /// What the store held before.
+    pub found: Snapshot,
+}
+
+/// The store's time, estimated from this host's and corrected by every answer.
+#[derive(Default)]
+pub(super) struct StoreClock {
+    offset: AtomicI64,
+}
+
+impl StoreClock {
+    /// Runs requests to their decisions. `swap` must apply its writes only while the store's clock
+    /// is in the given range, and answer in order.
+    pub fn settle(
+        &self,
+        requests: &[Request],
+        deadline: Instant,
+        swap: impl Fn(&[Swap<'_>], RangeInclusive<i64>) -> Result<Vec<Swapped>>,
+    ) -> Vec<Result<Decision>> {
+        let mut results = vec![Err(timed_out()); requests.len()];
+        let mut open: Vec<_> = requests.iter().map(|request| request.guess).enumerate().collect();
+        let mut guessing = true;
+        while !open.is_empty() && Instant::now() < deadline {
+            let now = super::now() + self.offset.load(Relaxed);
+            let (mut places, mut swaps) = (Vec::new(), Vec::new());
+            for (place, seen) in open.drain(..) {
+                let request = &requests[place];
+                let decision = decide(request, seen, now);
+                if !guessing && decision.after == seen {
+                    results[place] = Ok(decision);
+                } else {
+                    places.push(place);
+                    swaps.push(Swap { request, seen, decision });
+                }
+            }
+            if swaps.is_empty() {
+                break;
+            }
+            match swap(&swaps, valid(now, deadline)) {
+                Err(error) => {
+                    places.into_iter().for_each(|place| results[place] = Err(error.clone()))
+                }
+                Ok(answers) => {
+                    for ((place, swap), answer) in places.into_iter().zip(swaps).zip(answers) {
+                        self.offset.store(answer.now - super::now(), Relaxed);
+                        if answer.applied {
+                            results[place] = Ok(swap.decision);
+                        } else {
+                            open.push((place, answer.found));
+                        }
+                    }
+                }
+            }
+            guessing = false;
+        }
+        results
+    }
+}
+
+/// The store's times at which a decision made at `now` may be written. Not earlier, or a lease
+/// could be taken over before its end. Not past the deadline, or a server that thaws would grant a
+/// claim to a caller who has gone, and block the event for a whole lease.
+pub(super) fn valid(now: i64, deadline: Instant) -> RangeInclusive<i64> {
+    now - CLOCK_SLACK_MS..=now + time_left(deadline).as_millis() as i64
+}
+
+pub(super) fn snapshot(record: Option<Vec<i64>>, note: Option<Vec<i64>>) -> Result<Snapshot> {
+    let unknown = || damaged("its form is unknown");
+    Ok(Snapshot {
+        record: record
+            .map(|numbers| Record::from_numbers(&numbers).ok_or_else(unknown))
+            .transpose()?,
+        note: note
+            .map(|numbers| NoteRecord::from_numbers(&numbers).ok_or_else(unknown))
+            .transpose()?,
+    })
+}

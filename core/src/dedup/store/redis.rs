@@ -1,0 +1,86 @@
+//! The Redis store. A record is one key, whose value is its numbers with commas between.
+
+use std::ops::RangeInclusive;
+use std::slice;
+use std::time::Instant;
+
+use redis::Script;
+
+use super::optimistic::{self, StoreClock, Swap, Swapped};
+use super::{Queue, Records, damaged};
+use crate::Result;
+use crate::db::redis::Redis;
+use crate::dedup::policy::{Decision, Request};
+use crate::dedup::record::{NoteRecord, Record};
+
+const SCHEMA_VERSION: i64 = 1;
+
+pub(super) struct RedisStore {
+    database: Redis,
+    script: Script,
+    clock: StoreClock,
+}
+
+impl RedisStore {
+    pub fn new(url: &str) -> Result<Self> {
+        let (database, script) =
+            (Redis::new(url, SCHEMA_VERSION)?, Script::new(include_str!("redis.lua")));
+        Ok(Self { database, script, clock: StoreClock::default() })
+    }
+
+    fn swap(
+        &self,
+        swap: &Swap<'_>,
+        valid: &RangeInclusive<i64>,
+        deadline: Instant,
+    ) -> Result<Swapped> {
+        let Swap { request, seen, decision: Decision { after, .. } } = swap;
+        // The braces put a namespace's keys in one cluster slot, as a script needs.
+        let name =
+            |what, key| format!("fiscalhook:{{{}}}:{what}:{}", request.namespace, hex::encode(key));
+        let mut call = self.script.key(name("event", request.key));
+        call.arg(valid.start()).arg(valid.end());
+        call.arg(&[seen.record, after.record].map(|record| value(record.map(Record::to_numbers))));
+        call.arg(after.record.map_or(0, |record| record.expires_at));
+        if let Some(key) = request.note_key {
+            call.key(name("note", key));
+            call.arg(&[seen.note, after.note].map(|note| value(note.map(NoteRecord::to_numbers))));
+            call.arg(after.note.map_or(0, |note| note.expires_at));
+        }
+        let (applied, now, record, note): (bool, i64, String, String) = self
+            .database
+            .run(deadline, async |connection| Ok(call.invoke_async(connection).await?))?;
+        Ok(Swapped {
+            applied,
+            now,
+            found: optimistic::snapshot(numbers(&record)?, numbers(&note)?)?,
+        })
+    }
+}
+
+impl Records for RedisStore {
+    fn apply(&self, request: Request, deadline: Instant) -> Result<Decision> {
+        let mut results = self.clock.settle(slice::from_ref(&request), deadline, |swaps, valid| {
+            swaps.iter().map(|swap| self.swap(swap, &valid, deadline)).collect()
+        });
+        results.swap_remove(0)
+    }
+
+    /// Redis expires keys by itself.
+    fn sweep(&self, _: Instant) -> Result<()> {
+        Ok(())
+    }
+
+    fn queue(&self) -> Option<&dyn Queue> {
+        None
+    }
+}
+
+fn value<const N: usize>(numbers: Option<[i64; N]>) -> String {
+    numbers.map(|numbers| numbers.map(|number| number.to_string()).join(",")).unwrap_or_default()
+}
+
+fn numbers(value: &str) -> Result<Option<Vec<i64>>> {
+    let parse = || value.split(',').map(|number| number.parse().map_err(damaged)).collect();
+    (!value.is_empty()).then(parse).transpose()
+}

@@ -1,0 +1,239 @@
+//! The whole of receiving: verify, deduplicate, order, run the handlers and answer.
+
+pub(crate) mod engine;
+pub(crate) mod job;
+pub(crate) mod reply;
+mod routes;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{fmt, thread};
+
+use zeroize::Zeroizing;
+
+use self::engine::{Engine, Settings, Step, Turn};
+use self::job::Job;
+pub use self::reply::Reply;
+use self::reply::{Level, Log, Report};
+pub use self::routes::Environment;
+use crate::bridge::panic_message;
+use crate::signature::Secret;
+use crate::{Event, Headers, Provider, Result, StoreOptions};
+
+/// Whatever a handler, or a look-up of secrets, fails with.
+pub type HandlerError = Box<dyn std::error::Error + Send + Sync>;
+
+type Handler = Box<dyn Fn(&Event) -> Result<(), HandlerError> + Send + Sync>;
+type Lookup = Box<dyn Fn(&str) -> Result<Vec<String>, HandlerError> + Send + Sync>;
+
+/// Runs your handlers on each authentic event, at least once and never for two events of one note
+/// at a time. It logs through the `log` crate.
+///
+/// Its calls block, so make them from `spawn_blocking` in asynchronous code.
+///
+/// ```
+/// use fiscalhook::{Environment, Outcome, Provider, Receiver, testing};
+///
+/// let mut hooks = Receiver::builder(Provider::Emitza, ":memory:", Environment::Homologation)
+///     .secrets(["whsec_example"])?;
+/// hooks.on("authorized", |event| Ok(println!("invoice {:?}", event.r#ref())))?;
+///
+/// let sample = testing::delivery(Provider::Emitza, "nfe.authorized", "whsec_example").build()?;
+/// assert_eq!(hooks.handle(&sample.body, &sample.headers).outcome(), Outcome::Handled);
+/// assert_eq!(hooks.handle(&sample.body, &sample.headers).outcome(), Outcome::Duplicate);
+/// # Ok::<(), fiscalhook::Error>(())
+/// ```
+pub struct Receiver {
+    engine: Engine,
+    lookup: Option<Lookup>,
+    handlers: Vec<Handler>,
+}
+
+impl Receiver {
+    /// Starts a receiver. `store` is as for [`Dedup::new`](crate::Dedup::new).
+    pub fn builder(provider: Provider, store: &str, environment: Environment) -> ReceiverBuilder {
+        ReceiverBuilder(Settings::new(provider, store, environment))
+    }
+
+    /// Adds a handler for a kind, a wire type or `*`. It does not run for stale events.
+    pub fn on(
+        &mut self,
+        name: &str,
+        handler: impl Fn(&Event) -> Result<(), HandlerError> + Send + Sync + 'static,
+    ) -> Result<&mut Self> {
+        self.add(name, false, Box::new(handler))
+    }
+
+    /// [`on`](Self::on) for a handler that runs for stale events too, such as an audit log.
+    pub fn on_including_stale(
+        &mut self,
+        name: &str,
+        handler: impl Fn(&Event) -> Result<(), HandlerError> + Send + Sync + 'static,
+    ) -> Result<&mut Self> {
+        self.add(name, true, Box::new(handler))
+    }
+
+    /// Takes a request, and returns the response to give.
+    pub fn handle(&self, body: impl AsRef<[u8]>, headers: impl Headers) -> Reply {
+        self.handle_with(body, headers, None, None)
+    }
+
+    /// [`handle`](Self::handle) for an account, or at a given time in Unix seconds.
+    pub fn handle_with(
+        &self,
+        body: impl AsRef<[u8]>,
+        headers: impl Headers,
+        account: Option<&str>,
+        now: Option<i64>,
+    ) -> Reply {
+        let report = self.report(body.as_ref(), &headers, account, now);
+        write(&report.logs);
+        report.reply
+    }
+
+    /// Handles deferred events until `stop` is set, which a SIGTERM handler can do. The event in
+    /// hand is finished first. An outage of the store is waited out.
+    pub fn work(&self, stop: &AtomicBool) -> Result<()> {
+        self.work_until(false, stop)
+    }
+
+    /// Handles deferred events until none is due.
+    pub fn work_until_idle(&self) -> Result<()> {
+        self.work_until(true, &AtomicBool::new(false))
+    }
+
+    fn add(&mut self, name: &str, include_stale: bool, handler: Handler) -> Result<&mut Self> {
+        self.engine.on(name, include_stale)?;
+        self.handlers.push(handler);
+        Ok(self)
+    }
+
+    fn report(
+        &self,
+        body: &[u8],
+        headers: &dyn Headers,
+        account: Option<&str>,
+        now: Option<i64>,
+    ) -> Report {
+        let found = match self.lookup.as_ref().zip(account) {
+            Some((lookup, account)) => match contain(|| lookup(account)) {
+                Ok(found) => Zeroizing::new(found),
+                Err(error) => return self.engine.lookup_failed(&error),
+            },
+            None => Zeroizing::default(),
+        };
+        match self
+            .engine
+            .admit(body, headers, account, &*found, now)
+            .map(|event| self.engine.begin(&event))
+        {
+            Ok(Step::Run(job)) => self.run(&job),
+            Ok(Step::Reply(report)) => report,
+            Err(error) => error.into(),
+        }
+    }
+
+    fn work_until(&self, idle: bool, stop: &AtomicBool) -> Result<()> {
+        while !stop.load(Ordering::Relaxed) {
+            match self.engine.turn(idle)? {
+                Turn::Run(job) => write(&self.run(&job).logs),
+                Turn::Pause(pause, logs) => {
+                    write(&logs);
+                    thread::sleep(pause);
+                }
+                Turn::Stop => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn run(&self, job: &Job) -> Report {
+        let ran = contain(|| {
+            job.handlers().iter().try_for_each(|&route| self.handlers[route](job.event()))
+        });
+        job.finish(ran.err().as_deref())
+    }
+}
+
+impl fmt::Debug for Receiver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Receiver").field(&self.engine).finish()
+    }
+}
+
+/// A [`Receiver`]'s options. Giving it the secrets builds the receiver.
+#[derive(Clone)]
+#[must_use]
+pub struct ReceiverBuilder(Settings);
+
+impl ReceiverBuilder {
+    /// Commits each event to the inbox and answers at once, leaving the handlers to
+    /// [`Receiver::work`]. It needs a SQLite file or PostgreSQL.
+    pub fn deferred(mut self, deferred: bool) -> Self {
+        self.0.deferred = deferred;
+        self
+    }
+
+    /// Sets the namespace, lease, retention and attempts.
+    pub fn options(mut self, options: StoreOptions) -> Self {
+        self.0.options = options;
+        self
+    }
+
+    /// As [`Verifier::with_tolerance`](crate::Verifier::with_tolerance).
+    pub fn tolerance(mut self, tolerance: Duration) -> Self {
+        self.0.checks.tolerance = tolerance;
+        self
+    }
+
+    /// As [`Verifier::with_max_body`](crate::Verifier::with_max_body).
+    pub fn max_body(mut self, bytes: usize) -> Self {
+        self.0.checks.max_body = bytes;
+        self
+    }
+
+    /// Builds a receiver with one secret, or several during a rotation.
+    pub fn secrets(self, secrets: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Receiver> {
+        let engine = Engine::with(self.0, Some(Secret::list(secrets)))?;
+        Ok(Receiver { engine, lookup: None, handlers: Vec::new() })
+    }
+
+    /// Builds a receiver that serves many accounts. `lookup` gives an account's secrets, and none
+    /// for an unknown account.
+    pub fn secrets_by_account(
+        self,
+        lookup: impl Fn(&str) -> Result<Vec<String>, HandlerError> + Send + Sync + 'static,
+    ) -> Result<Receiver> {
+        let engine = Engine::with(self.0, None)?;
+        Ok(Receiver { engine, lookup: Some(Box::new(lookup)), handlers: Vec::new() })
+    }
+}
+
+/// Leaves out the store's location, which may hold a password.
+impl fmt::Debug for ReceiverBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReceiverBuilder")
+            .field("provider", &self.0.checks.provider)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Runs the user's code, whose panic is one more way to fail.
+fn contain<T>(call: impl FnOnce() -> Result<T, HandlerError>) -> Result<T, String> {
+    match catch_unwind(AssertUnwindSafe(call)) {
+        Ok(result) => result.map_err(|error| error.to_string()),
+        Err(panic) => Err(format!("panicked: {}", panic_message(&*panic))),
+    }
+}
+
+fn write(logs: &[Log]) {
+    for Log { level, message } in logs {
+        let level = match level {
+            Level::Info => log::Level::Info,
+            Level::Warning => log::Level::Warn,
+            Level::Error => log::Level::Error,
+        };
+        log::log!(target: "fiscalhook", level, "{message}");
+    }
+}

@@ -1,0 +1,131 @@
+//! An empty store, and events to put in it.
+
+use std::sync::{Barrier, LazyLock};
+use std::thread;
+use std::time::Duration;
+
+use fiscalhook::{
+    Claim, ClaimStatus, Dedup, Entry, ErrorCode, Event, Filter, Inbox, Provider, Result,
+    StoreOptions, Timestamp, Verifier, testing,
+};
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::support;
+
+pub const SECRET: &str = "whsec_stores";
+
+/// Leases run on the store's own clock, so a test ends one by making it this brief and waiting.
+pub const BRIEF: Duration = Duration::from_millis(1);
+
+pub fn outlast_brief() {
+    thread::sleep(Duration::from_millis(30));
+}
+
+pub struct Store {
+    pub location: String,
+    pub options: StoreOptions,
+    _directory: Option<TempDir>,
+}
+
+impl Store {
+    pub fn sqlite() -> Self {
+        let directory = tempfile::tempdir().unwrap();
+        let location = directory.path().join("hooks.db").to_str().unwrap().to_owned();
+        Self { _directory: Some(directory), ..Self::at(location) }
+    }
+
+    pub fn postgres() -> Self {
+        static DATABASE: LazyLock<String> = LazyLock::new(support::postgres_database);
+        Self::at(DATABASE.clone())
+    }
+
+    pub fn redis() -> Self {
+        Self::at(support::server("FISCALHOOK_TEST_REDIS"))
+    }
+
+    pub fn at(location: String) -> Self {
+        let options = StoreOptions::default().namespace(support::unique_name());
+        Self { location, options, _directory: None }
+    }
+
+    /// The same store, under changed options.
+    pub fn with(&self, change: impl FnOnce(StoreOptions) -> StoreOptions) -> Self {
+        Self { options: change(self.options.clone()), ..Self::at(self.location.clone()) }
+    }
+
+    /// Each call has its own connections, as another process would.
+    pub fn dedup(&self) -> Dedup {
+        Dedup::with_options(&self.location, self.options.clone()).unwrap()
+    }
+
+    pub fn inbox(&self) -> Inbox {
+        Inbox::with_options(&self.location, self.options.clone()).unwrap()
+    }
+
+    pub fn status(&self, event: &Event) -> ClaimStatus {
+        self.dedup().claim(event).unwrap().status()
+    }
+
+    pub fn acquire(&self, event: &Event) -> Claim {
+        let claim = self.dedup().claim(event).unwrap();
+        assert_eq!(claim.status(), ClaimStatus::Acquired);
+        claim
+    }
+
+    /// A claim whose lease has run out.
+    pub fn overdue(&self, event: &Event) -> Claim {
+        let claim = self.with(|options| options.lease(BRIEF)).acquire(event);
+        outlast_brief();
+        claim
+    }
+
+    pub fn next(&self) -> Option<Claim> {
+        self.inbox().next().unwrap()
+    }
+
+    pub fn entries(&self) -> Vec<Entry> {
+        self.inbox().list(&Filter::default()).unwrap()
+    }
+}
+
+pub fn delivery(event_type: &str, id: &str, reference: &str) -> testing::Delivery {
+    let at = Timestamp::from_second(1_800_000_000).unwrap();
+    let builder = testing::delivery(Provider::EmissorNfe, event_type, SECRET);
+    builder.id(id).created_at(at).data(json!({"ref": reference})).build().unwrap()
+}
+
+pub fn event(event_type: &str, id: &str, reference: &str) -> Event {
+    let delivery = delivery(event_type, id, reference);
+    let verifier = Verifier::new(Provider::EmissorNfe, [SECRET]).unwrap();
+    verifier.verify(delivery.body, delivery.headers).unwrap()
+}
+
+/// One note's rejection, authorization and cancellation, all in the same second.
+pub fn lifecycle(reference: &str) -> [Event; 3] {
+    ["nfe.rejeitada", "nfe.autorizada", "nfe.cancelada"]
+        .map(|event_type| event(event_type, &format!("{event_type} {reference}"), reference))
+}
+
+pub fn authorized(reference: &str) -> Event {
+    event("nfe.autorizada", reference, reference)
+}
+
+pub fn code<T: std::fmt::Debug>(result: Result<T>) -> ErrorCode {
+    result.unwrap_err().code()
+}
+
+/// Runs `work` on this many threads, released together.
+pub fn at_once<T: Send>(threads: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let (start, work) = (&Barrier::new(threads), &work);
+    thread::scope(|scope| {
+        let spawn = |number| {
+            scope.spawn(move || {
+                start.wait();
+                work(number)
+            })
+        };
+        let threads: Vec<_> = (0..threads).map(spawn).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    })
+}

@@ -1,0 +1,139 @@
+//! What the scenario vectors cannot show of a receiver: concurrency, panics, logs and misuse.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Barrier};
+use std::thread;
+
+use fiscalhook::bridge::{ReceiverArguments, Step};
+use fiscalhook::{
+    Dialect, EntryState, Environment, ErrorCode, HandlerError, Outcome, Provider, Receiver,
+    ReceiverBuilder, Reply, first_time,
+};
+
+use crate::fixture::{SECRET, Store, authorized, code, delivery};
+
+fn builder(store: &Store) -> ReceiverBuilder {
+    Receiver::builder(Provider::EmissorNfe, &store.location, Environment::Any)
+        .options(store.options.clone())
+}
+
+fn deliver(hooks: &Receiver, id: &str) -> Reply {
+    let delivery = delivery("nfe.autorizada", id, id);
+    hooks.handle(delivery.body, delivery.headers)
+}
+
+on_stores!([sqlite, postgres, redis], [a_duplicate_of_an_unfinished_event_never_gets_2xx]);
+
+fn a_duplicate_of_an_unfinished_event_never_gets_2xx(store: &Store) {
+    let meet = Arc::new(Barrier::new(2));
+    let (mut hooks, handler_side) = (builder(store).secrets([SECRET]).unwrap(), Arc::clone(&meet));
+    let stall_then_panic = move |_: &_| {
+        handler_side.wait();
+        handler_side.wait();
+        panic!("on purpose")
+    };
+    hooks.on("*", stall_then_panic).unwrap();
+    let (duplicate, first) = thread::scope(|scope| {
+        let first = scope.spawn(|| deliver(&hooks, "P-1"));
+        meet.wait();
+        let duplicate = deliver(&hooks, "P-1");
+        meet.wait();
+        (duplicate, first.join().unwrap())
+    });
+    assert_eq!((duplicate.outcome(), duplicate.status()), (Outcome::InProgress, 503));
+    assert_eq!((first.outcome(), first.status()), (Outcome::HandlerFailed, 500));
+    drop(store.acquire(&authorized("P-1")));
+}
+
+#[test]
+fn a_stopped_worker_finishes_the_event_in_hand() {
+    static STOP: AtomicBool = AtomicBool::new(false);
+    let store = Store::sqlite();
+    let mut hooks = builder(&store).deferred(true).secrets([SECRET]).unwrap();
+    let stop = |_: &_| {
+        STOP.store(true, Ordering::Relaxed);
+        Ok(())
+    };
+    hooks.on("*", stop).unwrap();
+    assert_eq!(["a", "b"].map(|id| deliver(&hooks, id).outcome()), [Outcome::Queued; 2]);
+    hooks.work(&STOP).unwrap();
+    let states: Vec<_> = store.entries().iter().map(|entry| entry.state).collect();
+    assert_eq!(states, [EntryState::Done, EntryState::Waiting]);
+}
+
+#[test]
+fn a_worker_sets_aside_what_it_has_no_handler_for_and_leaves_the_other_providers_events() {
+    let store = Store::sqlite();
+    let event = authorized("P-1");
+    store.inbox().put(&event).unwrap();
+    let work = |builder: ReceiverBuilder, name| {
+        builder.secrets([SECRET]).unwrap().on(name, |_| Ok(())).unwrap().work_until_idle().unwrap();
+        store.entries()[0].state
+    };
+    let emitza = Receiver::builder(Provider::Emitza, &store.location, Environment::Any);
+    assert_eq!(work(emitza.options(store.options.clone()), "*"), EntryState::Waiting);
+    assert_eq!(work(builder(&store), "cancelled"), EntryState::Unmatched);
+    assert_eq!(store.inbox().replay(&event), Ok(true));
+    assert_eq!(work(builder(&store), " Authorized"), EntryState::Done);
+}
+
+#[test]
+fn misuse_is_a_configuration_error() {
+    let store = Store::sqlite();
+    for no_inbox in [Store::at(":memory:".into()), Store::redis()] {
+        assert_eq!(
+            code(builder(&no_inbox).deferred(true).secrets([SECRET])),
+            ErrorCode::InvalidConfig
+        );
+    }
+    assert_eq!(code(builder(&store).secrets([""])), ErrorCode::InvalidConfig);
+    let mut hooks = builder(&store).secrets([SECRET]).unwrap();
+    assert_eq!(code(hooks.work_until_idle()), ErrorCode::InvalidConfig);
+    for name in ["authorised", "nfe.authorized", ""] {
+        assert_eq!(code(hooks.on(name, |_| Ok(()))), ErrorCode::InvalidConfig);
+    }
+    let sample = delivery("nfe.autorizada", "a", "a");
+    let reply = hooks.handle_with(sample.body, sample.headers, Some("shop"), None);
+    assert_eq!(reply.outcome(), Outcome::Error(ErrorCode::InvalidConfig));
+    assert_eq!(" Produção".parse(), Ok(Environment::Production));
+}
+
+#[test]
+fn neither_an_event_nor_an_error_forges_a_log_line() {
+    let secrets = Some(vec![SECRET]);
+    let arguments = ReceiverArguments {
+        provider: "emissornfe",
+        secrets,
+        store: ":memory:",
+        environment: "any",
+        ..Default::default()
+    };
+    let engine = arguments.engine().unwrap();
+    engine.on("*", false).unwrap();
+    let forged = format!("\r\nERROR forged\0\u{1b}[2J\u{2028}{}", "x".repeat(10_000));
+    let Step::Run(job) = engine.begin(&authorized(&forged)) else { panic!("it has a handler") };
+    let line = job.finish(Some(&forged)).logs.remove(0).message;
+    assert!(line.is_ascii() && !line.contains(char::is_control) && line.len() < 1000, "{line}");
+}
+
+#[test]
+fn first_time_is_true_once_for_each_scope_that_commits() {
+    let mut connection = rusqlite::Connection::open_in_memory().unwrap();
+    connection.execute_batch(Dialect::Sqlite.schema()).unwrap();
+    let mut ask = |scope, commit: bool| {
+        let transaction = connection.transaction().unwrap();
+        let first = first_time::<HandlerError>(
+            Dialect::Sqlite,
+            &authorized("P-1"),
+            scope,
+            |sql, values| Ok(transaction.execute(sql, values)? as u64),
+        );
+        if commit {
+            transaction.commit().unwrap();
+        }
+        first.unwrap()
+    };
+    let answers =
+        [ask("invoice", false), ask("invoice", true), ask("invoice", true), ask("Invoice", true)];
+    assert_eq!(answers, [true, true, false, true]);
+}

@@ -1,0 +1,59 @@
+//! Runs one case of `scenarios.json`.
+
+use std::sync::mpsc;
+
+use fiscalhook::{Event, HandlerError, Receiver, Result, StoreOptions};
+use serde_json::{Value, json};
+
+use super::text;
+
+pub fn run(case: &Value) -> Result<()> {
+    let directory = tempfile::tempdir().unwrap();
+    let store = directory.path().join("hooks.db");
+    for (number, step) in case["steps"].as_array().unwrap().iter().enumerate() {
+        let place = format!("{}, step {number}", case["name"]);
+        let (record, ran) = mpsc::channel();
+        let mut hooks = receiver(case, step, store.to_str().unwrap())?;
+        for (index, route) in case["handlers"].as_array().unwrap().iter().enumerate() {
+            let (record, fail) = (record.clone(), step["fail"] == true);
+            let handler = move |event: &Event| -> Result<(), HandlerError> {
+                record.send(json!({"handler": index, "id": event.id(), "stale": event.stale()}))?;
+                if fail { Err("on purpose".into()) } else { Ok(()) }
+            };
+            if route["include_stale"] == true {
+                hooks.on_including_stale(text(&route["on"]), handler)?;
+            } else {
+                hooks.on(text(&route["on"]), handler)?;
+            }
+        }
+        if step["action"] == "work" {
+            hooks.work_until_idle()?;
+        } else {
+            let (body, signature) = (text(&step["body"]), text(&step["signature"]));
+            let reply =
+                hooks.handle_with(body, signature, step["account"].as_str(), case["now"].as_i64());
+            assert_eq!(reply.body(), json!({"outcome": step["outcome"]}).to_string(), "{place}");
+            assert_eq!(step["status"], reply.status(), "{place}");
+        }
+        assert_eq!(step["ran"], Value::from_iter(ran.try_iter()), "{place}");
+    }
+    Ok(())
+}
+
+fn receiver(case: &Value, step: &Value, store: &str) -> Result<Receiver> {
+    let namespace = step["namespace"].as_str().unwrap_or("default");
+    let builder = Receiver::builder(
+        text(&case["provider"]).parse()?,
+        store,
+        text(&case["environment"]).parse()?,
+    )
+    .deferred(step["deferred"] == true)
+    .options(StoreOptions::default().namespace(namespace));
+    let secret = text(&case["secret"]).to_owned();
+    if step["account"].is_null() {
+        return builder.secrets([secret]);
+    }
+    builder.secrets_by_account(move |account| {
+        Ok(Vec::from_iter((account != "unknown").then(|| secret.clone())))
+    })
+}
