@@ -1,0 +1,83 @@
+//! Reads arguments. Whether a value is acceptable is for the core to say.
+
+use std::borrow::Cow;
+
+use fiscalhook::{Timestamp, bridge};
+use pyo3::prelude::*;
+use pyo3::types::{
+    PyBool, PyBytes, PyDateTime, PyFrozenSet, PyList, PyMemoryView, PySet, PyString, PyTuple,
+};
+
+use crate::error::Result;
+
+/// The text of a `str`, unless it has a lone surrogate, which UTF-8 cannot hold.
+pub fn as_text<'a>(value: &'a Bound<'_, PyAny>) -> Option<&'a str> {
+    value.cast::<PyString>().ok()?.to_str().ok()
+}
+
+pub fn text<'a>(name: &str, value: &'a Bound<'_, PyAny>) -> Result<&'a str> {
+    Ok(as_text(value).ok_or_else(|| bridge::wrong_type(name, "text"))?)
+}
+
+/// Anything but text is no provider's name, and gets the message that lists them.
+pub fn provider<'a>(value: &'a Bound<'_, PyAny>) -> &'a str {
+    as_text(value).unwrap_or_default()
+}
+
+/// NaN stands for anything that is not a number.
+pub fn number(value: &Bound<'_, PyAny>) -> f64 {
+    if value.is_instance_of::<PyBool>() { f64::NAN } else { value.extract().unwrap_or(f64::NAN) }
+}
+
+pub fn now(value: Option<&Bound<'_, PyAny>>) -> Result<i64> {
+    Ok(bridge::now(value.map(number))?)
+}
+
+/// An aware `datetime`, RFC 3339 text or Unix seconds.
+pub fn time(name: &str, value: &Bound<'_, PyAny>) -> Result<Timestamp> {
+    if value.is_instance_of::<PyDateTime>() {
+        return Ok(bridge::time_text(name, text(name, &value.call_method0("isoformat")?)?)?);
+    }
+    Ok(match value.cast::<PyString>() {
+        Ok(text) => bridge::time_text(name, &text.to_string_lossy())?,
+        Err(_) => bridge::time(name, number(value))?,
+    })
+}
+
+/// An unset secret reads as an empty one, which the core drops or refuses.
+pub fn secret<'a>(value: &'a Bound<'_, PyAny>) -> Result<&'a str> {
+    if value.is_none() {
+        return Ok("");
+    }
+    Ok(as_text(value).ok_or_else(bridge::secret_not_text)?)
+}
+
+/// One secret or several. Not just any iterable will do: a mapping's keys are no secrets.
+pub fn secrets<'py>(value: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    if is_list(value) || value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>() {
+        return value.try_iter()?.collect();
+    }
+    Ok(vec![value.clone()])
+}
+
+/// Borrows `bytes` and `str`. Any other buffer is copied, since it could change while it is read.
+pub fn body<'a>(value: &'a Bound<'_, PyAny>) -> Result<Cow<'a, [u8]>> {
+    if let Ok(bytes) = value.cast::<PyBytes>() {
+        return Ok(bytes.as_bytes().into());
+    }
+    if value.is_instance_of::<PyString>() {
+        let unencodable =
+            || bridge::wrong_type("the body", "bytes, or text with no lone surrogate");
+        return Ok(as_text(value).ok_or_else(unencodable)?.as_bytes().into());
+    }
+    let view = PyMemoryView::from(value).map_err(|_| bridge::body_not_raw())?;
+    Ok(view.call_method0("tobytes")?.extract::<Vec<u8>>()?.into())
+}
+
+pub fn identifier<'a>(value: &'a Bound<'_, PyAny>) -> Result<Cow<'a, str>> {
+    Ok(value.cast::<PyString>().map_err(|_| bridge::identifier_not_text())?.to_string_lossy())
+}
+
+pub fn is_list(value: &Bound<'_, PyAny>) -> bool {
+    value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>()
+}

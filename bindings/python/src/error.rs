@@ -1,0 +1,46 @@
+//! Raises the core's errors as the exceptions of `_errors.py`.
+
+use fiscalhook::{Error, ErrorClass};
+use pyo3::prelude::*;
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+/// Lets `?` and `bridge::guard` carry the core's errors and Python's own alike.
+pub enum Failure {
+    Core(Error),
+    Python(PyErr),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Core(error)
+    }
+}
+
+impl From<PyErr> for Failure {
+    fn from(error: PyErr) -> Self {
+        Self::Python(error)
+    }
+}
+
+impl From<Failure> for PyErr {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Core(error) => {
+                Python::attach(|py| exception(py, &error).map_or_else(|e| e, PyErr::from_value))
+            }
+            Failure::Python(error) => error,
+        }
+    }
+}
+
+fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>> {
+    let class = match error.class() {
+        ErrorClass::Verification => "VerificationError",
+        ErrorClass::Config => "ConfigError",
+        ErrorClass::Store => "StoreError",
+        _ => "FiscalhookError",
+    };
+    let arguments = (error.to_string(), error.code().as_str(), error.http_status());
+    py.import("fiscalhook._errors")?.call_method1(class, arguments)
+}

@@ -1,0 +1,38 @@
+//! `testing.delivery`.
+
+use fiscalhook::bridge::{self, guard};
+use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict};
+
+use crate::convert::{argument, json};
+use crate::error::Result;
+
+/// Makes a realistic signed delivery of an event type, and returns its body and headers.
+///
+/// `data` is laid over the sample's, under the provider's own field names, and may hold `Decimal`s
+/// and aware `datetime`s. The same `id` twice makes a duplicate. `created_at` is an aware
+/// `datetime`, Unix seconds or RFC 3339 text. `now` is the time of signing, in Unix seconds.
+#[pyfunction]
+#[pyo3(signature = (provider, r#type, secret, *, data=None, id=None, created_at=None, now=None))]
+pub fn delivery<'py>(
+    provider: &Bound<'py, PyAny>,
+    r#type: &Bound<'py, PyAny>,
+    secret: &Bound<'py, PyAny>,
+    data: Option<&Bound<'py, PyAny>>,
+    id: Option<&Bound<'py, PyAny>>,
+    created_at: Option<&Bound<'py, PyAny>>,
+    now: Option<&Bound<'py, PyAny>>,
+) -> Result<(Vec<u8>, Bound<'py, PyDict>)> {
+    guard(|| {
+        let delivery = bridge::delivery(
+            argument::provider(provider),
+            argument::text("type", r#type)?,
+            argument::secret(secret)?,
+            data.map(|data| json::write(data, 0)).transpose()?.as_deref(),
+            id.map(|id| argument::text("id", id)).transpose()?,
+            created_at.map(|time| argument::time("created_at", time)).transpose()?,
+            now.map(argument::number),
+        )?;
+        Ok((delivery.body, delivery.headers.into_py_dict(provider.py())?))
+    })
+}
