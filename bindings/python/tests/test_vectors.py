@@ -1,0 +1,88 @@
+"""Runs the language-neutral cases in vectors/."""
+
+import json
+import os
+from base64 import b64decode
+from datetime import datetime
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+import fiscalhook
+
+VECTORS = Path(__file__).parents[3] / "vectors"
+
+
+def plain(value):
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return value.decode() if isinstance(value, bytes) else value
+
+
+def assert_fields(actual, expected):
+    for name, value in expected.items():
+        if name == "note" and value is not None:
+            assert_fields(actual.note, value)
+        else:
+            assert plain(getattr(actual, name)) == value, name
+
+
+def run_delivery(case):
+    options = {name: case[name] for name in ("tolerance", "max_body") if name in case}
+    verifier = fiscalhook.Verifier(case["provider"], case["secrets"], **options)
+    event = verifier.verify(b64decode(case["body_base64"]), case["headers"], now=case["now"])
+    assert_fields(event, case.get("event", {}))
+    assert fiscalhook.Event.from_trusted(event.to_dict()) == event
+
+
+def run_identifier(case):
+    identifier = {"cnpj": fiscalhook.Cnpj, "access_key": fiscalhook.AccessKey}[case["type"]]
+    assert_fields(identifier.parse(case["text"]), case.get("parsed", {}))
+
+
+def run_signing(case):
+    header = fiscalhook.sign(case["secret"], b64decode(case["body_base64"]), now=case["now"])
+    assert header == case.get("header")
+
+
+def run_retry(case):
+    schedule = fiscalhook.RetrySchedule(case["provider"])
+    assert schedule.delay_after(case["attempt"]) == case.get("delay")
+    assert schedule.max_attempts == case["max_attempts"]
+
+
+RUNNERS = {
+    "envelopes": run_delivery,
+    "identifiers": run_identifier,
+    "retries": run_retry,
+    "signatures": run_delivery,
+    "signing": run_signing,
+}
+
+
+def check(run, case):
+    if "error" not in case:
+        run(case)
+        return
+    with pytest.raises(fiscalhook.FiscalhookError) as raised:
+        run(case)
+    assert raised.value.code == case["error"]
+    assert case.get("mentions", "") in str(raised.value)
+
+
+def test_every_vector_gives_its_result(subtests):
+    total = 0
+    for name, run in RUNNERS.items():
+        suite = json.loads((VECTORS / f"{name}.json").read_bytes())
+        ran = 0
+        for case in suite["cases"]:
+            with subtests.test(f"{name}: {case['name']}"):
+                check(run, case)
+                ran += 1
+        assert ran == suite["count"], name
+        total += ran
+    if report := os.environ.get("FISCALHOOK_VECTOR_REPORT"):
+        Path(report, "python").write_text(f"{total}\n")
