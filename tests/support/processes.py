@@ -7,6 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 
 
 def free_port():
@@ -31,7 +32,7 @@ def wait_until(condition, what, seconds=60):
 
 
 class Process:
-    """A command in a process group of its own, with its output kept."""
+    """A command in a session of its own, with its output kept. Use it in a `with`."""
 
     def __init__(self, command, env=None, **options):
         self._log = tempfile.NamedTemporaryFile("a")  # noqa: SIM115 - closed on exit
@@ -68,11 +69,24 @@ class Process:
     def wait_for_port(self, port):
         self.wait_for(lambda: is_listening(port), f"{self.popen.args[0]} to listen")
 
+    def family(self):
+        """Its id and its children's. PostgreSQL's and FPM's children leave the process group."""
+        if self.popen.returncode is not None:
+            return []
+        pids = [self.popen.pid]
+        for stat in Path("/proc").glob("[0-9]*/stat"):
+            with contextlib.suppress(OSError):
+                if int(stat.read_text().rpartition(")")[2].split()[1]) == self.popen.pid:
+                    pids.append(int(stat.parent.name))
+        return pids
+
     def signal(self, number):
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(self.popen.pid, number)
+        for pid in self.family():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
 
     def kill(self):
-        if self.popen.returncode is None:
-            self.signal(signal.SIGKILL)
-            self.popen.wait()
+        # Stopped first, so that it starts no child in place of one that dies.
+        self.popen.send_signal(signal.SIGSTOP)
+        self.signal(signal.SIGKILL)
+        self.popen.wait()

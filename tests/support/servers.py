@@ -26,7 +26,9 @@ def program(name):
 
 
 def run(*command, **options):
-    done = subprocess.run([str(part) for part in command], capture_output=True, text=True, **options)
+    done = subprocess.run(
+        [str(part) for part in command], capture_output=True, text=True, **options
+    )
     if done.returncode != 0:
         raise RuntimeError(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -87,25 +89,26 @@ class Server:
             self.process = None
 
     def freeze(self):
-        self._signal_all(signal.SIGSTOP)
+        self.process.signal(signal.SIGSTOP)
 
     def thaw(self):
-        self._signal_all(signal.SIGCONT)
-
-    def _signal_all(self, number):
-        # PostgreSQL's children each start a session, so the process group does not cover them.
-        self.process.signal(number)
-        for stat in Path("/proc").glob("[0-9]*/stat"):
-            with contextlib.suppress(OSError):
-                if int(stat.read_text().rpartition(")")[2].split()[1]) == self.process.popen.pid:
-                    os.kill(int(stat.parent.name), number)
+        self.process.signal(signal.SIGCONT)
 
     def run(self, *command):
         return run(*command, cwd=self.directory, **AS_USER)
 
     def make_certificate(self):
         """Leaves `ca.crt`, and a `server.crt` from it that names `localhost` alone."""
-        new = ["openssl", "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+        new = [
+            "openssl",
+            "req",
+            "-x509",
+            "-nodes",
+            "-newkey",
+            "ec",
+            "-pkeyopt",
+            "ec_paramgen_curve:P-256",
+        ]
         self.run(*new, "-subj", "/CN=test authority", "-keyout", "ca.key", "-out", "ca.crt")
         self.run(
             *new, "-subj", "/CN=localhost", "-keyout", "server.key", "-out", "server.crt",
