@@ -36,8 +36,8 @@ class Site(contextlib.ExitStack):
         port = free_port()
         command = {
             "python": lambda: [
-                sys.executable, "-m", "gunicorn", "--preload", f"--workers={workers}", "--threads=50",
-                f"--bind=127.0.0.1:{port}", f"--pythonpath={APPS}", "receiver:app",
+                sys.executable, "-m", "gunicorn", "--preload", f"--workers={workers}",
+                "--threads=50", f"--bind=127.0.0.1:{port}", f"--pythonpath={APPS}", "receiver:app",
             ],
             "node": lambda: ["node", APPS / "receiver.js"],
             "php": lambda: self._fpm(port, workers),

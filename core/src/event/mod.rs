@@ -1,6 +1,6 @@
 //! One read-only model for both providers' envelopes.
 
-mod field;
+mod fields;
 pub(crate) mod json;
 mod money;
 mod note;
@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use self::field::{Span, Text};
+use self::fields::{Field, Fields};
 pub use self::note::Note;
 use self::note::NoteFields;
 #[cfg(feature = "_store")]
@@ -39,15 +39,9 @@ pub struct Event {
 struct Envelope {
     provider: Provider,
     body: Box<str>,
-    id: Text,
-    event_type: Text,
     kind: Kind,
-    created_at: Option<Timestamp>,
-    issuer_cnpj: Option<Text>,
-    reference: Option<Text>,
-    related_event_id: Option<Text>,
-    note: Option<NoteFields>,
-    data: Option<Span>,
+    fields: Fields<{ EnvelopeField::COUNT }>,
+    note: NoteFields,
     data_value: OnceLock<Value>,
 }
 
@@ -59,12 +53,12 @@ impl Event {
 
     /// The event's id, which every retry and resend repeats.
     pub fn id(&self) -> &str {
-        self.envelope.id.get(&self.envelope.body)
+        self.field(EnvelopeField::Id).string().unwrap_or_default()
     }
 
     /// The provider's own name for the type, such as `nfe.autorizada`.
     pub fn r#type(&self) -> &str {
-        self.envelope.event_type.get(&self.envelope.body)
+        self.field(EnvelopeField::Type).string().unwrap_or_default()
     }
 
     /// What happened. Take a note's state from here, never from its SEFAZ code.
@@ -79,7 +73,7 @@ impl Event {
 
     /// When the provider generated the event, to the millisecond.
     pub fn created_at(&self) -> Option<Timestamp> {
-        self.envelope.created_at
+        self.field(EnvelopeField::CreatedAt).time()
     }
 
     /// When this attempt at delivery was signed.
@@ -89,23 +83,22 @@ impl Event {
 
     /// The issuing company: the envelope's, else the note's.
     pub fn issuer_cnpj(&self) -> Option<&str> {
-        self.text(&self.envelope.issuer_cnpj).or_else(|| self.note()?.issuer_cnpj())
+        self.field(EnvelopeField::IssuerCnpj).string().or_else(|| self.note()?.issuer_cnpj())
     }
 
     /// Your own reference for the note: the envelope's, else the note's.
     pub fn r#ref(&self) -> Option<&str> {
-        self.text(&self.envelope.reference).or_else(|| self.note()?.r#ref())
+        self.field(EnvelopeField::Ref).code().or_else(|| self.note()?.r#ref())
     }
 
     /// The item of [`Note::events`] that a correction or a refused cancellation is about.
     pub fn related_event_id(&self) -> Option<&str> {
-        self.text(&self.envelope.related_event_id)
+        self.field(EnvelopeField::RelatedEventId).code()
     }
 
     /// The note, for the kinds that have one.
     pub fn note(&self) -> Option<Note<'_>> {
-        let fields = self.envelope.note.as_ref()?;
-        Some(Note::new(&self.envelope.body, fields))
+        self.kind().has_note().then(|| Note::new(&self.envelope.body, &self.envelope.note))
     }
 
     /// The envelope's `dados` or `data`, built on first use. It is `null` when there is none.
@@ -148,29 +141,16 @@ impl Event {
             invalid_payload(format_args!("it is not UTF-8 at byte {offset}"))
         })?;
         let scan = Scan::of(provider.facts(), body)?;
-        let raw = |field: EnvelopeField| scan.envelope[field as usize];
-        let required = |field| {
-            Text::string(body, raw(field))
-                .filter(|text| !text.get(body).is_empty())
-                .ok_or_else(|| missing_field(provider, field))
+        let fields = Fields::new(scan.envelope);
+        let required = |field: EnvelopeField| {
+            let text = fields.get(body, field as usize).string();
+            text.filter(|text| !text.is_empty()).ok_or_else(|| missing_field(provider, field))
         };
-        let id = required(EnvelopeField::Id)?;
-        let event_type = required(EnvelopeField::Type)?;
-        let kind = provider.kind_of(event_type.get(body));
-        let envelope = Arc::new(Envelope {
-            provider,
-            body: body.into(),
-            id,
-            event_type,
-            kind,
-            created_at: field::time(raw(EnvelopeField::CreatedAt)),
-            issuer_cnpj: Text::string(body, raw(EnvelopeField::IssuerCnpj)),
-            reference: Text::code(body, raw(EnvelopeField::Ref)),
-            related_event_id: Text::code(body, raw(EnvelopeField::RelatedEventId)),
-            note: kind.has_note().then(|| NoteFields::read(body, &scan.note)),
-            data: raw(EnvelopeField::Data).map(|data| Span::of(body, data)),
-            data_value: OnceLock::new(),
-        });
+        required(EnvelopeField::Id)?;
+        let kind = provider.kind_of(required(EnvelopeField::Type)?);
+        let (note, data_value) = (NoteFields::new(scan.note), OnceLock::new());
+        let envelope =
+            Arc::new(Envelope { provider, body: body.into(), kind, fields, note, data_value });
         Ok(Self { envelope, signed_at, stale: false, account: None })
     }
 
@@ -189,12 +169,14 @@ impl Event {
     }
 
     pub(crate) fn data_json(&self) -> Cow<'_, str> {
-        let data = self.envelope.data;
-        json::well_formed(data.map_or("null", |span| span.get(&self.envelope.body)))
+        match self.field(EnvelopeField::Data).raw {
+            "" => Cow::Borrowed("null"),
+            data => json::well_formed(data),
+        }
     }
 
-    fn text<'a>(&'a self, text: &'a Option<Text>) -> Option<&'a str> {
-        Some(text.as_ref()?.get(&self.envelope.body))
+    fn field(&self, field: EnvelopeField) -> Field<'_, { EnvelopeField::COUNT }> {
+        self.envelope.fields.get(&self.envelope.body, field as usize)
     }
 }
 

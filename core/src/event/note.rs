@@ -2,18 +2,19 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::OnceLock;
 
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::field::{self, Span, Text};
-use super::scan::RawNote;
+use super::fields::{Field, Fields, Span};
 use super::{json, money};
 use crate::provider::NoteField;
 
 /// An NF-e or NFS-e as its event describes it. A field that the provider does not send is `None`.
 ///
-/// Codes and identifiers are the text that came, unchecked.
+/// Codes and identifiers are the text that came, unchecked. A CNPJ or an access key that came as a
+/// number is `None`, since it may have lost digits.
 #[derive(Clone, Copy)]
 pub struct Note<'a> {
     body: &'a str,
@@ -23,88 +24,89 @@ pub struct Note<'a> {
 impl<'a> Note<'a> {
     /// emitza's id for the note.
     pub fn id(self) -> Option<&'a str> {
-        self.text(&self.fields.id)
+        self.field(NoteField::Id).code()
     }
 
     /// emitza's id for the issuing company.
     pub fn company_id(self) -> Option<&'a str> {
-        self.text(&self.fields.company_id)
+        self.field(NoteField::CompanyId).code()
     }
 
     /// Your own reference for the note.
     pub fn r#ref(self) -> Option<&'a str> {
-        self.text(&self.fields.reference)
+        self.field(NoteField::Ref).code()
     }
 
     /// The issuing company.
     pub fn issuer_cnpj(self) -> Option<&'a str> {
-        self.text(&self.fields.issuer_cnpj)
+        self.field(NoteField::IssuerCnpj).string()
     }
 
     /// `production`, `homologation`, or the text that came.
     pub fn environment(self) -> Option<&'a str> {
-        let text = self.text(&self.fields.environment)?;
+        let text = self.field(NoteField::Environment).string()?;
         Some(canonical_environment(text).unwrap_or(text))
     }
 
     /// The series.
     pub fn series(self) -> Option<u64> {
-        self.fields.series
+        self.field(NoteField::Series).integer()
     }
 
     /// The number within the series.
     pub fn number(self) -> Option<u64> {
-        self.fields.number
+        self.field(NoteField::Number).integer()
     }
 
     /// The access key. [`AccessKey::parse`](crate::AccessKey::parse) checks and splits it.
     pub fn access_key(self) -> Option<&'a str> {
-        self.text(&self.fields.access_key)
+        self.field(NoteField::AccessKey).string()
     }
 
     /// The tax authority's protocol number.
     pub fn protocol(self) -> Option<&'a str> {
-        self.text(&self.fields.protocol)
+        self.field(NoteField::Protocol).code()
     }
 
     /// When the note was authorized.
     pub fn authorized_at(self) -> Option<Timestamp> {
-        self.fields.authorized_at
+        self.field(NoteField::AuthorizedAt).time()
     }
 
     /// The provider's own word for the note's state.
     pub fn status(self) -> Option<&'a str> {
-        self.text(&self.fields.status)
+        self.field(NoteField::Status).string()
     }
 
     /// The provider's own message.
     pub fn message(self) -> Option<&'a str> {
-        self.text(&self.fields.message)
+        self.field(NoteField::Message).string()
     }
 
     /// SEFAZ's status code (cStat).
     pub fn sefaz_code(self) -> Option<&'a str> {
-        self.text(&self.fields.sefaz_code)
+        self.field(NoteField::SefazCode).code()
     }
 
     /// SEFAZ's message, which gives the reason for a rejection.
     pub fn sefaz_message(self) -> Option<&'a str> {
-        self.text(&self.fields.sefaz_message)
+        self.field(NoteField::SefazMessage).string()
     }
 
     /// The exact total, as a decimal with at least two places, such as `115.50`.
     pub fn total(self) -> Option<&'a str> {
-        self.fields.total.as_deref()
+        let exact = || money::exact(self.field(NoteField::Total).number());
+        self.fields.total.get_or_init(exact).as_deref()
     }
 
     /// Where the provider serves the note's XML.
     pub fn xml_url(self) -> Option<&'a str> {
-        self.text(&self.fields.xml_url)
+        self.field(NoteField::XmlUrl).string()
     }
 
     /// Where the provider serves the printable DANFE.
     pub fn danfe_url(self) -> Option<&'a str> {
-        self.text(&self.fields.danfe_url)
+        self.field(NoteField::DanfeUrl).string()
     }
 
     /// The note's corrections and cancellations, whose shape the provider does not document.
@@ -116,15 +118,16 @@ impl<'a> Note<'a> {
     }
 
     pub(crate) fn events_json(self) -> Option<Cow<'a, str>> {
-        Some(json::well_formed(self.fields.events?.get(self.body)))
+        let events = self.field(NoteField::Events).raw;
+        events.starts_with('[').then(|| json::well_formed(events))
     }
 
     pub(super) fn new(body: &'a str, fields: &'a NoteFields) -> Self {
         Self { body, fields }
     }
 
-    fn text(self, text: &'a Option<Text>) -> Option<&'a str> {
-        Some(text.as_ref()?.get(self.body))
+    fn field(self, field: NoteField) -> Field<'a, { NoteField::COUNT }> {
+        self.fields.all.get(self.body, field as usize)
     }
 }
 
@@ -151,53 +154,12 @@ pub(crate) fn canonical_environment(text: &str) -> Option<&'static str> {
 }
 
 pub(super) struct NoteFields {
-    id: Option<Text>,
-    company_id: Option<Text>,
-    reference: Option<Text>,
-    issuer_cnpj: Option<Text>,
-    environment: Option<Text>,
-    series: Option<u64>,
-    number: Option<u64>,
-    access_key: Option<Text>,
-    protocol: Option<Text>,
-    authorized_at: Option<Timestamp>,
-    status: Option<Text>,
-    message: Option<Text>,
-    sefaz_code: Option<Text>,
-    sefaz_message: Option<Text>,
-    total: Option<String>,
-    xml_url: Option<Text>,
-    danfe_url: Option<Text>,
-    events: Option<Span>,
+    all: Fields<{ NoteField::COUNT }>,
+    total: OnceLock<Option<String>>,
 }
 
 impl NoteFields {
-    pub fn read(body: &str, note: &RawNote<'_>) -> Self {
-        let raw = |field: NoteField| note[field as usize];
-        let string = |field| Text::string(body, raw(field));
-        let code = |field| Text::code(body, raw(field));
-        Self {
-            id: code(NoteField::Id),
-            company_id: code(NoteField::CompanyId),
-            reference: code(NoteField::Ref),
-            // As a number, a CNPJ or a key would have lost its leading zeros or its last digits.
-            issuer_cnpj: string(NoteField::IssuerCnpj),
-            access_key: string(NoteField::AccessKey),
-            environment: string(NoteField::Environment),
-            series: field::integer(raw(NoteField::Series)),
-            number: field::integer(raw(NoteField::Number)),
-            protocol: code(NoteField::Protocol),
-            authorized_at: field::time(raw(NoteField::AuthorizedAt)),
-            status: string(NoteField::Status),
-            message: string(NoteField::Message),
-            sefaz_code: code(NoteField::SefazCode),
-            sefaz_message: string(NoteField::SefazMessage),
-            total: field::number(raw(NoteField::Total)).and_then(|number| money::exact(&number)),
-            xml_url: string(NoteField::XmlUrl),
-            danfe_url: string(NoteField::DanfeUrl),
-            events: raw(NoteField::Events)
-                .filter(|events| events.starts_with('['))
-                .map(|events| Span::of(body, events)),
-        }
+    pub fn new(spans: [Span; NoteField::COUNT]) -> Self {
+        Self { all: Fields::new(spans), total: OnceLock::new() }
     }
 }

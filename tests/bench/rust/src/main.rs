@@ -1,0 +1,16 @@
+//! The Rust side of `make bench`. `tests/bench/run.py` starts it and turns its times into ratios.
+
+mod race;
+mod stores;
+mod verify;
+
+fn main() {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["verify", ref bodies @ ..] => bodies.iter().for_each(|path| verify::run(path)),
+        ["stores", body, store] => stores::against_bare(body, store),
+        ["redis", body, url] => stores::against_round_trips(body, url),
+        ["growth", body, ref stores @ ..] => stores::as_they_grow(body, stores),
+        _ => panic!("run this through `make bench`"),
+    }
+}
