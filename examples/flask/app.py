@@ -1,42 +1,55 @@
-"""Receives the webhooks of EmissorNFe and emitza."""
+"""Keeps each order's invoice status right, from the webhooks of EmissorNFe and emitza."""
 
 import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
-from flask import Flask, request
+from flask import Flask, abort
 
 import fiscalhook
 
+data = Path(os.environ["DATA_DIR"])
+data.mkdir(parents=True, exist_ok=True)
+
+
+def query(statement: str, *values: object) -> list[tuple[str | None, ...]]:
+    with closing(sqlite3.connect(data / "orders.db")) as database, database:
+        return database.execute(statement, values).fetchall()
+
+
+def update_order(event: fiscalhook.Event) -> None:
+    # Only an event that changes a note's state has a version.
+    if event.ref is None or event.note is None or event.version is None:
+        return
+    query("INSERT INTO orders (ref, version) VALUES (?, -1) ON CONFLICT DO NOTHING", event.ref)
+    # The guard makes a repeat harmless, and keeps a stalled handler from undoing a later state.
+    query(
+        "UPDATE orders SET status = ?, access_key = coalesce(?, access_key), version = ?"
+        " WHERE ref = ? AND version < ?",
+        *(event.kind, event.note.access_key, event.version, event.ref, event.version),
+    )
+
+
+query("CREATE TABLE IF NOT EXISTS orders (ref TEXT PRIMARY KEY, status, access_key, version)")
 app = Flask(__name__)
-# Flask stops reading here, so an oversized body never fills the memory.
-app.config["MAX_CONTENT_LENGTH"] = 8 * 2**20
 
-verifiers = {
-    provider: fiscalhook.Verifier(provider, os.environ.get("WEBHOOK_SECRET"))
-    for provider in ("emissornfe", "emitza")
-}
-
-
-@app.post("/hooks/<any(emissornfe, emitza):provider>")
-def receive(provider: str) -> dict[str, str | None]:
-    # The signature covers the raw bytes, so pass get_data(), never get_json().
-    event = verifiers[provider].verify(request.get_data(), request.headers)
-    return {
-        "id": event.id,
-        "kind": event.kind,
-        "ref": event.ref,
-        "accessKey": event.note.access_key if event.note else None,
-    }
+for provider in ("emissornfe", "emitza"):
+    hooks = fiscalhook.Receiver(
+        provider,
+        os.environ.get("WEBHOOK_SECRET"),
+        store=data / "hooks.db",
+        environment=os.environ.get("NFE_ENVIRONMENT"),
+    )
+    hooks.on("*")(update_order)
+    app.register_blueprint(fiscalhook.flask.blueprint(hooks, f"/hooks/{provider}"))
 
 
-@app.errorhandler(fiscalhook.FiscalhookError)
-def refuse(error: fiscalhook.FiscalhookError) -> tuple[dict[str, str], int]:
-    app.logger.warning("refused a delivery: %s", error)
-    return {"error": error.code}, error.http_status
-
-
-@app.errorhandler(413)
-def refuse_unread(_: Exception) -> tuple[dict[str, str], int]:
-    return {"error": "body_too_large"}, 413
+@app.get("/orders/<path:ref>")
+def show_order(ref: str) -> dict[str, str | None]:
+    rows = query("SELECT status, access_key FROM orders WHERE ref = ? AND version >= 0", ref)
+    status, access_key = rows[0] if rows else abort(404)
+    return {"ref": ref, "status": status, "accessKey": access_key}
 
 
 if __name__ == "__main__":

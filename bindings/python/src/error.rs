@@ -1,9 +1,17 @@
 //! Raises the core's errors as the exceptions of `_errors.py`.
 
-use fiscalhook::{Error, ErrorClass};
+use fiscalhook::{Error, ErrorClass, bridge};
 use pyo3::prelude::*;
 
 pub type Result<T> = std::result::Result<T, Failure>;
+
+/// Runs store I/O, while other threads run Python.
+pub fn blocking<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> fiscalhook::Result<T> + Send,
+) -> fiscalhook::Result<T> {
+    py.detach(|| bridge::guard(work))
+}
 
 /// Lets `?` and `bridge::guard` carry the core's errors and Python's own alike.
 pub enum Failure {
@@ -34,7 +42,13 @@ impl From<Failure> for PyErr {
     }
 }
 
-fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>> {
+/// The exception for a misuse that only Python allows.
+#[pyfunction]
+pub fn config_error(py: Python<'_>, message: String) -> PyResult<Bound<'_, PyAny>> {
+    exception(py, &bridge::invalid_config(message))
+}
+
+pub fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>> {
     let class = match error.class() {
         ErrorClass::Verification => "VerificationError",
         ErrorClass::Config => "ConfigError",

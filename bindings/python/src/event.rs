@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 
-use crate::convert::{json, native};
+use crate::convert::{argument, json, native};
 use crate::error::Result;
 use crate::note::Note;
 
@@ -169,6 +169,20 @@ impl Event {
 }
 
 impl Event {
+    /// The core's event in an argument.
+    pub fn core<'a>(value: &'a Bound<'_, PyAny>) -> Result<&'a Core> {
+        let event = value.cast::<Self>().map_err(|_| bridge::wrong_type("event", "an Event"))?;
+        Ok(&event.get().core)
+    }
+
+    /// The core's event in an argument, as received for an account.
+    pub fn for_account(
+        value: &Bound<'_, PyAny>,
+        account: Option<&Bound<'_, PyAny>>,
+    ) -> Result<Core> {
+        Ok(bridge::with_account(Self::core(value)?, argument::optional_text("account", account)?))
+    }
+
     fn read<'a, T>(&'a self, field: impl FnOnce(&'a Core) -> T) -> Result<T> {
         guard(|| Ok(field(&self.core)))
     }

@@ -6,10 +6,15 @@
 #![forbid(unsafe_code)]
 
 mod convert;
+mod dedup;
+mod engine;
 mod error;
 mod event;
 mod fiscal;
+mod inbox;
 mod note;
+mod reply;
+mod seen;
 mod sender;
 mod testing;
 mod verifier;
@@ -18,11 +23,20 @@ mod verifier;
 mod _native {
     #[pymodule_export]
     use crate::{
+        dedup::{Claim, Dedup},
+        engine::{Engine, Job},
+        error::config_error,
         event::Event,
         fiscal::{AccessKey, Cnpj},
+        inbox::{Entry, Inbox},
         note::Note,
+        reply::Reply,
+        seen::{first_time_insert, first_time_schema, outside_transaction},
         sender::{RetrySchedule, sign},
         testing::delivery,
         verifier::Verifier,
     };
+
+    #[pymodule_export]
+    const MYSQL_DUPLICATE_KEY: u32 = fiscalhook::bridge::MYSQL_DUPLICATE_KEY;
 }

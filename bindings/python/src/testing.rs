@@ -29,7 +29,7 @@ pub fn delivery<'py>(
             argument::text("type", r#type)?,
             argument::secret(secret)?,
             data.map(|data| json::write(data, 0)).transpose()?.as_deref(),
-            id.map(|id| argument::text("id", id)).transpose()?,
+            argument::optional_text("id", id)?,
             created_at.map(|time| argument::time("created_at", time)).transpose()?,
             now.map(argument::number),
         )?;

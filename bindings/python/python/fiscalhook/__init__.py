@@ -1,20 +1,59 @@
 """Receives the signed NF-e and NFS-e webhooks of EmissorNFe and emitza."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from fiscalhook import testing
 from fiscalhook._errors import ConfigError, FiscalhookError, StoreError, VerificationError
-from fiscalhook._native import AccessKey, Cnpj, Event, Note, RetrySchedule, Verifier, sign
+from fiscalhook._first_time import first_time
+from fiscalhook._native import (
+    AccessKey,
+    Claim,
+    Cnpj,
+    Dedup,
+    Entry,
+    Event,
+    Inbox,
+    Note,
+    Reply,
+    RetrySchedule,
+    Verifier,
+    first_time_schema,
+    sign,
+)
+from fiscalhook._receiver import Receiver
 
 __all__ = [
     "AccessKey",
+    "Claim",
     "Cnpj",
     "ConfigError",
+    "Dedup",
+    "Entry",
     "Event",
     "FiscalhookError",
+    "Inbox",
     "Note",
+    "Receiver",
+    "Reply",
     "RetrySchedule",
     "StoreError",
     "VerificationError",
     "Verifier",
+    "first_time",
+    "first_time_schema",
     "sign",
     "testing",
 ]
+
+if TYPE_CHECKING:
+    from fiscalhook import asgi as asgi
+    from fiscalhook import django as django
+    from fiscalhook import flask as flask
+else:
+
+    def __getattr__(name: str) -> object:
+        """Imports an adapter on first use, since its framework is optional."""
+        if name in ("asgi", "django", "flask"):
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,11 +1,36 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
-from typing import Any, Literal, Protocol, TypeAlias, final, type_check_only
+from os import PathLike
+from types import TracebackType
+from typing import Any, Final, Literal, Protocol, TypeAlias, TypedDict, final, type_check_only
 
 from typing_extensions import Self
 
-__all__ = ["AccessKey", "Cnpj", "Event", "Note", "RetrySchedule", "Verifier", "delivery", "sign"]
+from fiscalhook._errors import ConfigError
+
+__all__ = [
+    "MYSQL_DUPLICATE_KEY",
+    "AccessKey",
+    "Claim",
+    "Cnpj",
+    "Dedup",
+    "Engine",
+    "Entry",
+    "Event",
+    "Inbox",
+    "Job",
+    "Note",
+    "Reply",
+    "RetrySchedule",
+    "Verifier",
+    "config_error",
+    "delivery",
+    "first_time_insert",
+    "first_time_schema",
+    "outside_transaction",
+    "sign",
+]
 
 _Kind: TypeAlias = Literal[
     "pending",
@@ -27,6 +52,7 @@ _Kind: TypeAlias = Literal[
     "unknown",
 ]
 _Document: TypeAlias = Literal["nfe", "nfse"]
+_State: TypeAlias = Literal["waiting", "held", "dead", "done", "unmatched"]
 _Body: TypeAlias = bytes | bytearray | memoryview | str
 _Secrets: TypeAlias = str | Sequence[str | None] | set[str] | frozenset[str] | None
 _Headers: TypeAlias = str | bytes | _HasItems | Iterable[Sequence[object]] | None
@@ -205,3 +231,153 @@ def delivery(
     created_at: datetime | float | str | None = None,
     now: float | None = None,
 ) -> tuple[bytes, dict[str, str]]: ...
+
+@final
+class Reply:
+    @property
+    def status(self) -> int: ...
+    @property
+    def outcome(self) -> str: ...
+    @property
+    def headers(self) -> dict[str, str]: ...
+    @property
+    def body(self) -> bytes: ...
+    def __eq__(self, other: object, /) -> bool: ...
+
+@final
+class Dedup:
+    def __new__(
+        cls,
+        store: str | PathLike[str],
+        *,
+        namespace: str | None = None,
+        lease: float | None = None,
+        retention: float | None = None,
+    ) -> Self: ...
+    def claim(self, event: Event, *, account: str | None = None) -> Claim: ...
+
+@final
+class Claim:
+    @property
+    def status(self) -> Literal["acquired", "in_progress", "done"]: ...
+    @property
+    def event(self) -> Event: ...
+    @property
+    def attempts(self) -> int: ...
+    def complete(self) -> None: ...
+    def release(self) -> None: ...
+    def renew(self) -> None: ...
+    def fail(self, error: BaseException | str) -> None: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(
+        self,
+        cls: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+        /,
+    ) -> None: ...
+
+@type_check_only
+class _Counts(TypedDict):
+    waiting: int
+    held: int
+    dead: int
+    done: int
+    unmatched: int
+    oldest_waiting_age: float | None
+
+@final
+class Inbox:
+    def __new__(
+        cls,
+        store: str | PathLike[str],
+        *,
+        namespace: str | None = None,
+        lease: float | None = None,
+        retention: float | None = None,
+        max_attempts: int | None = None,
+    ) -> Self: ...
+    def put(
+        self, event: Event, *, account: str | None = None
+    ) -> Literal["queued", "duplicate"]: ...
+    def next(self) -> Claim | None: ...
+    def list(
+        self,
+        *,
+        state: _State | None = None,
+        type: str | None = None,
+        ref: str | None = None,
+        id: str | None = None,
+        after: int | None = None,
+        limit: int | None = None,
+    ) -> list[Entry]: ...
+    def counts(self) -> _Counts: ...
+    def replay(self, event: Event) -> bool: ...
+    def remove(self, event: Event) -> bool: ...
+
+@final
+class Entry:
+    @property
+    def event(self) -> Event: ...
+    @property
+    def state(self) -> _State: ...
+    @property
+    def attempts(self) -> int: ...
+    @property
+    def last_error(self) -> str | None: ...
+    @property
+    def received_at(self) -> datetime: ...
+    @property
+    def due_at(self) -> datetime | None: ...
+    @property
+    def position(self) -> int: ...
+
+def first_time_schema(dialect: str) -> str: ...
+
+# The rest serves the package's own Python, and is not public.
+
+MYSQL_DUPLICATE_KEY: Final[int]
+
+@final
+class Engine:
+    def __new__(
+        cls,
+        provider: str,
+        secrets: object,
+        store: object,
+        environment: str | None,
+        deferred: bool,
+        tolerance: float | None,
+        max_body: int | None,
+        namespace: str | None,
+        lease: float | None,
+        retention: float | None,
+        max_attempts: int | None,
+    ) -> Self: ...
+    @property
+    def provider(self) -> str: ...
+    def check_name(self, name: str) -> None: ...
+    def on(self, name: str, include_stale: bool) -> None: ...
+    def check_accounts(self, named: bool) -> None: ...
+    def refuse_size(self, bytes: float) -> Reply | None: ...
+    def refuse_consumed(self) -> Reply: ...
+    def lookup_failed(self, error: Exception, trace: str) -> Reply: ...
+    def admit(
+        self, body: _Body, headers: _Headers, account: str | None, found: object, now: float | None
+    ) -> Event | Reply: ...
+    def begin(self, event: Event) -> Job | Reply: ...
+    def turn(self, until_idle: bool) -> Job | float | None: ...
+
+@final
+class Job:
+    @property
+    def event(self) -> Event: ...
+    @property
+    def handlers(self) -> list[int]: ...
+    def finish(self, error: BaseException | None, trace: str) -> Reply: ...
+
+def config_error(message: str) -> ConfigError: ...
+def outside_transaction() -> ConfigError: ...
+def first_time_insert(
+    dialect: str, placeholder: str, event: Event, scope: str
+) -> tuple[str, list[str]]: ...

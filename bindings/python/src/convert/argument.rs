@@ -1,8 +1,10 @@
 //! Reads arguments. Whether a value is acceptable is for the core to say.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 use fiscalhook::{Timestamp, bridge};
+use pyo3::exceptions::PyBaseException;
 use pyo3::prelude::*;
 use pyo3::types::{
     PyBool, PyBytes, PyDateTime, PyFrozenSet, PyList, PyMemoryView, PySet, PyString, PyTuple,
@@ -17,6 +19,46 @@ pub fn as_text<'a>(value: &'a Bound<'_, PyAny>) -> Option<&'a str> {
 
 pub fn text<'a>(name: &str, value: &'a Bound<'_, PyAny>) -> Result<&'a str> {
     Ok(as_text(value).ok_or_else(|| bridge::wrong_type(name, "text"))?)
+}
+
+pub fn optional_text<'a>(
+    name: &str,
+    value: Option<&'a Bound<'_, PyAny>>,
+) -> Result<Option<&'a str>> {
+    value.map(|value| text(name, value)).transpose()
+}
+
+/// Only a `bool` will do: the text "false" from an environment variable is truthy.
+pub fn flag(name: &str, value: &Bound<'_, PyAny>) -> Result<bool> {
+    Ok(value.extract().map_err(|_| bridge::wrong_type(name, "True or False"))?)
+}
+
+/// Text or a path. Anything else is no store, and gets the message that lists the forms.
+pub fn store(value: &Bound<'_, PyAny>) -> String {
+    let path = value.extract::<PathBuf>().unwrap_or_default();
+    path.into_os_string().into_string().unwrap_or_default()
+}
+
+pub fn store_options(
+    namespace: Option<&Bound<'_, PyAny>>,
+    lease: Option<&Bound<'_, PyAny>>,
+    retention: Option<&Bound<'_, PyAny>>,
+    max_attempts: Option<&Bound<'_, PyAny>>,
+) -> Result<bridge::StoreArguments> {
+    Ok(bridge::StoreArguments {
+        namespace: optional_text("namespace", namespace)?.map(str::to_owned),
+        lease: lease.map(number),
+        retention: retention.map(number),
+        max_attempts: max_attempts.map(number),
+    })
+}
+
+/// An exception as `Type: message`, or anything else as its text.
+pub fn failure(value: &Bound<'_, PyAny>) -> String {
+    if value.is_instance_of::<PyBaseException>() {
+        return PyErr::from_value(value.clone()).to_string();
+    }
+    value.to_string()
 }
 
 /// Anything but text is no provider's name, and gets the message that lists them.

@@ -1,0 +1,76 @@
+"""Calls the user's functions and the store, from plain and from asynchronous code."""
+
+import asyncio
+import contextvars
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from fiscalhook._native import config_error
+
+_T = TypeVar("_T")
+
+# On a frozen store each request holds a thread for seconds, and none should queue behind another.
+# Threads start only as they are needed.
+_MAX_THREADS = 256
+
+
+class NotAwaitedError(Exception):
+    """A function gave an awaitable to plain code, so its work was not done."""
+
+
+def async_refused() -> Exception:
+    return config_error(
+        "an async function needs handle_async, work_async or fiscalhook.asgi: "
+        "the synchronous forms cannot await it"
+    )
+
+
+def call(function: Callable[[_T], object], argument: _T) -> object:
+    result = function(argument)
+    if inspect.isawaitable(result):
+        if inspect.iscoroutine(result):
+            result.close()
+        raise NotAwaitedError(async_refused())
+    return result
+
+
+async def call_async(function: Callable[[_T], object], argument: _T) -> object:
+    if inspect.iscoroutinefunction(function):
+        return await function(argument)
+    result = await off_loop(lambda: function(argument), pool="handler")
+    return await result if inspect.isawaitable(result) else result
+
+
+async def off_loop(
+    work: Callable[[], _T], *, pool: str = "store", undo: Callable[[_T], object] | None = None
+) -> _T:
+    """Runs blocking work on a thread.
+
+    A thread cannot be interrupted, so a cancellation waits for it, and has its result undone.
+    Otherwise a claim could be released under a running handler, or be taken and never released.
+    """
+    loop, done = asyncio.get_running_loop(), asyncio.Event()
+    future = _executor(pool, os.getpid()).submit(contextvars.copy_context().run, work)
+    # Not `wrap_future`, which never wakes if the work raises StopIteration.
+    future.add_done_callback(lambda _: loop.call_soon_threadsafe(done.set))
+    cancellation = None
+    while not done.is_set():
+        try:
+            await done.wait()
+        except asyncio.CancelledError as error:
+            cancellation = error
+    if cancellation is None:
+        return future.result()
+    if undo and future.exception() is None:
+        await off_loop(lambda: undo(future.result()))
+    raise cancellation
+
+
+@functools.cache
+def _executor(pool: str, _process: int) -> ThreadPoolExecutor:
+    """One for each pool, so that slow handlers never starve the store; a fork gets its own."""
+    return ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix=f"fiscalhook-{pool}")

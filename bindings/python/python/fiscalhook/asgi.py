@@ -1,0 +1,96 @@
+"""The adapter for Starlette, FastAPI and any other ASGI framework on asyncio."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from fiscalhook import _adapter
+from fiscalhook._calls import call_async
+from fiscalhook._native import Reply, config_error
+from fiscalhook._receiver import Receiver
+
+__all__ = ["app"]
+
+_Scope: TypeAlias = MutableMapping[str, Any]
+_Receive: TypeAlias = Callable[[], Awaitable[MutableMapping[str, Any]]]
+_Send: TypeAlias = Callable[[MutableMapping[str, Any]], Awaitable[None]]
+_Account: TypeAlias = Callable[[_Scope], str | Awaitable[str | None] | None]
+
+# In ASGI, a body that a middleware has consumed looks like one that has yet to arrive.
+_FIRST_CHUNK_SECONDS = 2
+# By then the platform has given up.
+_NEXT_CHUNK_SECONDS = 10
+
+
+def app(
+    hooks: Receiver, account: _Account | None = None
+) -> Callable[[_Scope, _Receive, _Send], Awaitable[None]]:
+    """An ASGI app that takes deliveries by POST, for `add_route` or `Route`.
+
+    `account` gives the account from a request's scope, where `path_params` are. It may be async.
+    """
+    _adapter.check(hooks, account)
+    return _App(hooks, account)
+
+
+class _CutShortError(Exception):
+    """The client left, or stalled, mid-body."""
+
+
+@dataclass(frozen=True)
+class _App:
+    """Not a function, which Starlette would call with a `Request`."""
+
+    hooks: Receiver
+    account: _Account | None
+
+    async def __call__(self, scope: _Scope, receive: _Receive, send: _Send) -> None:
+        if scope["type"] != "http":
+            raise config_error("fiscalhook.asgi serves only HTTP requests")
+        if scope["method"] != "POST":
+            return await _respond(send, 405, {"Allow": "POST"}, b"")
+        try:
+            body = await self._read(scope, receive)
+        except _CutShortError:
+            return await _respond(send, 400, {}, b"")
+        reply = body if isinstance(body, Reply) else await self._handle(scope, body)
+        await _respond(send, reply.status, reply.headers, reply.body)
+
+    async def _read(self, scope: _Scope, receive: _Receive) -> bytes | Reply:
+        engine = self.hooks._engine
+        headers = {
+            name.decode("latin-1"): text.decode("latin-1") for name, text in scope["headers"]
+        }
+        if refusal := engine.refuse_size(_adapter.declared_size(headers)):
+            return refusal
+        body, more = bytearray(), True
+        while more:
+            patience = _NEXT_CHUNK_SECONDS if body else _FIRST_CHUNK_SECONDS
+            try:
+                message = await asyncio.wait_for(receive(), patience)
+            except asyncio.TimeoutError:
+                if not body:
+                    return engine.refuse_consumed()
+                raise _CutShortError from None
+            if message["type"] != "http.request":
+                raise _CutShortError
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
+            if refusal := engine.refuse_size(len(body)):
+                return refusal
+        return engine.refuse_consumed() if not body and _adapter.has_body(headers) else bytes(body)
+
+    async def _handle(self, scope: _Scope, body: bytes) -> Reply:
+        try:
+            account: Any = await call_async(self.account, scope) if self.account else None
+        except Exception as error:
+            return self.hooks._lookup_failed(error)
+        return await self.hooks.handle_async(body, scope["headers"], account=account)
+
+
+async def _respond(send: _Send, status: int, headers: Mapping[str, str], body: bytes) -> None:
+    fields = {**headers, "Content-Length": str(len(body))}
+    encoded = [(name.lower().encode(), value.encode()) for name, value in fields.items()]
+    await send({"type": "http.response.start", "status": status, "headers": encoded})
+    await send({"type": "http.response.body", "body": body})

@@ -1,0 +1,48 @@
+"""The adapter for Flask."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import flask
+
+from fiscalhook import _adapter
+from fiscalhook._native import Reply
+from fiscalhook._receiver import Receiver
+
+__all__ = ["blueprint"]
+
+# Flask refuses two blueprints of one name.
+_numbers = itertools.count(1)
+
+
+def blueprint(
+    hooks: Receiver, path: str, account: Callable[[flask.Request], str | None] | None = None
+) -> flask.Blueprint:
+    """A blueprint that takes deliveries at `POST path`.
+
+    `account` gives a request's account. The path's variables are in `request.view_args`.
+    """
+    _adapter.check(hooks, account)
+    routes = flask.Blueprint(f"fiscalhook_{next(_numbers)}", __name__)
+
+    @routes.post(path)
+    def receive(**_: object) -> flask.Response:
+        request: Any = flask.request
+        reply = _adapter.answer(hooks, _read(hooks, request), request.headers, account, request)
+        return flask.Response(reply.body, reply.status, reply.headers)
+
+    return routes
+
+
+def _read(hooks: Receiver, request: flask.Request) -> bytes | Reply:
+    headers: Any = request.headers
+    opened_before = "stream" in request.__dict__
+    try:
+        body = _adapter.read(hooks, headers, request.stream.read)
+    except OSError:
+        flask.abort(400)  # The client left mid-body.
+    if body == b"" and opened_before and _adapter.has_body(headers):
+        # `get_data` and `get_json` keep what they read. The form parser does not.
+        return request.get_data() or hooks._engine.refuse_consumed()
+    return body
