@@ -13,7 +13,8 @@ PY_EXAMPLE := build/examples/flask
 dist-python: $(PY_WHEEL) $(PY_BUILD)/sdist
 
 test-python: $(PY_BUILD)/installed
-	$(PYTHON) -m pytest bindings/python/tests
+	scripts/with-servers $(PYTHON) -m pytest bindings/python/tests
+	$(PYTHON) -m pytest examples/flask
 
 lint-python: $(PY_BUILD)/installed
 	$(PYTHON) -m ruff check .

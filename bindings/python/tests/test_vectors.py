@@ -5,7 +5,9 @@ import os
 from base64 import b64decode
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -54,10 +56,45 @@ def run_retry(case):
     assert schedule.max_attempts == case["max_attempts"]
 
 
+def run_scenario(case):
+    with TemporaryDirectory() as directory:
+        for step in case["steps"]:
+            run_step(case, step, Path(directory, "hooks.db"))
+
+
+def run_step(case, step, store):
+    def look_up(account):
+        return None if account == "unknown" else case["secret"]
+
+    def record(number, event):
+        ran.append({"handler": number, "id": event.id, "stale": event.stale})
+        if step.get("fail"):
+            raise RuntimeError("asked to fail")
+
+    ran = []
+    hooks = fiscalhook.Receiver(
+        case["provider"],
+        look_up if "account" in step else case["secret"],
+        store=store,
+        environment=case["environment"],
+        **{name: step[name] for name in ("deferred", "namespace") if name in step},
+    )
+    for number, handler in enumerate(case["handlers"]):
+        hooks.on(handler["on"], include_stale=handler["include_stale"])(partial(record, number))
+    if step["action"] == "work":
+        hooks.work(until_idle=True)
+    else:
+        account = step.get("account")
+        reply = hooks.handle(step["body"], step["signature"], account=account, now=case["now"])
+        assert (reply.outcome, reply.status) == (step["outcome"], step["status"])
+    assert ran == step["ran"]
+
+
 RUNNERS = {
     "envelopes": run_delivery,
     "identifiers": run_identifier,
     "retries": run_retry,
+    "scenarios": run_scenario,
     "signatures": run_delivery,
     "signing": run_signing,
 }

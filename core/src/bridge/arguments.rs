@@ -131,6 +131,12 @@ pub fn identifier_not_text() -> Error {
     Error::new(ErrorCode::InvalidIdentifier, "a CNPJ or an access key must be given as text")
 }
 
+/// A handler cannot be called, or is a generator: calling one runs none of it, yet its event would
+/// be marked done.
+pub fn not_a_handler() -> Error {
+    wrong_type("a handler", "a function of the event, with no yield")
+}
+
 /// Any other argument of the wrong type. Its value is not repeated, as it may be a secret.
 pub fn wrong_type(name: &str, expected: &str) -> Error {
     Error::config(format!("{name} must be {expected}"))

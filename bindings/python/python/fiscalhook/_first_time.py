@@ -25,7 +25,8 @@ def first_time(connection: _Connection, event: Event, *, scope: str) -> bool:
     """Says whether this is the first time that the effect named `scope` is done for this event.
 
     It inserts a row into `fiscalhook_seen`, so call it inside the transaction that does the work.
-    `connection` is from sqlite3, psycopg, psycopg2, PyMySQL, mysqlclient, mysql-connector or Django.
+    `connection` is Django's, or from sqlite3, psycopg, psycopg2, PyMySQL, mysqlclient or
+    mysql-connector.
     """
     driver = _driver(connection)
     statement, parameters = first_time_insert(driver.dialect, driver.placeholder, event, scope)

@@ -32,12 +32,12 @@ def view(
         reply = _adapter.answer(hooks, body, request.headers, account, request)
         return HttpResponse(reply.body, status=reply.status, headers=reply.headers)
 
+    exempt: Callable[..., HttpResponse] = csrf_exempt(require_POST(receive))
     # What `login_not_required` does, which Django has only from 5.1.
-    vars(receive)["login_required"] = False
+    vars(exempt)["login_required"] = False
     # Under ATOMIC_REQUESTS a handler's writes would commit only after its event is marked done.
     for alias in connections:
-        transaction.non_atomic_requests(alias)(receive)
-    exempt: Callable[..., HttpResponse] = csrf_exempt(require_POST(receive))
+        exempt = transaction.non_atomic_requests(alias)(exempt)
     return exempt
 
 
@@ -47,9 +47,9 @@ def _read(hooks: Receiver, request: HttpRequest) -> bytes | Reply:
     if _adapter.is_chunked(request.headers) and request.META.get("wsgi.input_terminated"):
         return _adapter.read(hooks, request.headers, request.META["wsgi.input"].read)
     body = _adapter.read(hooks, request.headers, request.read)
-    if body == b"" and _adapter.declared_size(request.headers):
+    if body == b"" and _adapter.has_body(request.headers):
         try:
-            return bytes(request.body)
+            return request.body or hooks._engine.refuse_consumed()
         except RawPostDataException:
             return hooks._engine.refuse_consumed()
     return body
