@@ -1,4 +1,4 @@
-# The PHP extension. It is loaded with -d, so that no php.ini is touched.
+# The PHP extension and the library over it. The extension is loaded with -d, so that no php.ini is touched.
 
 PHP_LIBRARY := $(ARTIFACTS)/libfiscalhook_php.$(if $(filter Darwin,$(shell uname)),dylib,so)
 PHP := php -d extension=$(CURDIR)/dist/fiscalhook.so
@@ -8,12 +8,21 @@ PHP := php -d extension=$(CURDIR)/dist/fiscalhook.so
 # A running PHP has the old file mapped, so the new one is renamed over it, never written into it.
 dist-php:
 	cargo build --locked --profile $(PROFILE) --package fiscalhook-php
-	@mkdir -p dist
+	@mkdir -p dist/php
+	cp -R bindings/php/lib/. dist/php
 	@cmp -s $(PHP_LIBRARY) dist/fiscalhook.so || { \
 		cp $(PHP_LIBRARY) dist/.fiscalhook.so.$$$$ && mv -f dist/.fiscalhook.so.$$$$ dist/fiscalhook.so; }
 
 test-php: dist-php
-	$(PHP) "$$(command -v phpunit)" --configuration bindings/php/phpunit.xml
+	scripts/with-servers $(PHP) "$$(command -v phpunit)" --configuration bindings/php/phpunit.xml
+	$(PHP) "$$(command -v phpunit)" --do-not-cache-result --bootstrap dist/php/autoload.php examples/php/tests
+
+# Debian has the PSR-15 interfaces only in an extension that conflicts with Laravel's packages.
+# So it is unpacked here, and one test loads it.
+build/php-psr/psr.so:
+	rm -rf $(@D) && mkdir -p $(@D)
+	cd $(@D) && apt-get download "php$$(php -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;')-psr"
+	cd $(@D) && dpkg -x ./*.deb package && cp package/usr/lib/php/*/psr.so .
 
 lint-php:
 	find $(wildcard bindings examples tests) -name '*.php' -not -path '*/vendor/*' -print0 \
@@ -21,5 +30,6 @@ lint-php:
 	phpcs
 
 example-php: dist-php
-	@mkdir -p build/examples/php
+	@mkdir -p build/examples/php/vendor
 	cp -R examples/php/. build/examples/php
+	cp -R dist/php/. build/examples/php/vendor

@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 <phpunit
-    bootstrap="tests/TestCase.php"
+    bootstrap="tests/bootstrap.php"
     cacheResult="false"
     convertDeprecationsToExceptions="true"
     failOnRisky="true"

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use ext_php_rs::types::{ZendHashTable, ZendStr, Zval};
-use fiscalhook::bridge::{self, HeaderScan};
-use fiscalhook::{Provider, Result};
+use ext_php_rs::zend::ce;
+use fiscalhook::bridge::{self, HeaderScan, StoreArguments};
+use fiscalhook::{Event, Provider, Result};
 
 use crate::zend;
 
@@ -14,6 +15,43 @@ pub fn text<'a>(name: &str, value: &'a Zval) -> Result<&'a str> {
 
 pub fn optional(value: &Zval) -> Option<&Zval> {
     (!value.is_null()).then_some(value)
+}
+
+pub fn optional_text<'a>(name: &str, value: &'a Zval) -> Result<Option<&'a str>> {
+    optional(value).map(|value| text(name, value)).transpose()
+}
+
+/// A required setting. An unset one is read as blank, and the core says what it should be.
+pub fn setting<'a>(name: &str, value: &'a Zval) -> Result<&'a str> {
+    if is_unset(value) { Ok("") } else { text(name, value) }
+}
+
+/// An error's message, which may quote any bytes.
+pub fn message(value: &Zval) -> Result<Cow<'_, str>> {
+    let thrown = value.object().filter(|object| object.instance_of(ce::throwable()));
+    if let Some(thrown) = thrown {
+        let class = thrown.get_class_name().unwrap_or_default();
+        let text = thrown.try_call_method("getMessage", vec![]).unwrap_or_default();
+        let text = String::from_utf8_lossy(bytes(&text).unwrap_or_default());
+        return Ok(format!("{class}: {text}").into());
+    }
+    let text = bytes(value).ok_or_else(|| bridge::wrong_type("error", "a Throwable or text"))?;
+    Ok(String::from_utf8_lossy(text))
+}
+
+pub fn event(value: &Zval) -> Result<&Event> {
+    zend::instance(value).ok_or_else(|| bridge::wrong_type("event", "an Event"))
+}
+
+pub fn store_options(
+    [namespace, lease, retention, max_attempts]: [&Zval; 4],
+) -> Result<StoreArguments> {
+    Ok(StoreArguments {
+        namespace: optional_text("namespace", namespace)?.map(str::to_owned),
+        lease: optional_number(lease),
+        retention: optional_number(retention),
+        max_attempts: optional_number(max_attempts),
+    })
 }
 
 /// What is not a number becomes NaN, which the core refuses by the argument's name.

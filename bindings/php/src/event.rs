@@ -12,9 +12,9 @@ use crate::zend::{
 
 const JSON_SERIALIZABLE: ClassEntryInfo = (json_serializable, "\\JsonSerializable");
 
-const TEXT: Type = Type::STRING.or_null();
+pub const TEXT: Type = Type::STRING.or_null();
 const INTEGER: Type = Type::INT.or_null();
-const TIME: Type = Type::object("DateTimeImmutable");
+pub const TIME: Type = Type::object("DateTimeImmutable");
 
 impl Class for Event {
     const NAME: &str = "Fiscalhook\\Event";
@@ -132,6 +132,6 @@ fn trusted(call: &Call) -> Result<Event> {
     plain::read(values)
 }
 
-fn time(time: Option<Timestamp>) -> Zval {
+pub fn time(time: Option<Timestamp>) -> Zval {
     time.map_or_else(Zval::null, date_time)
 }

@@ -6,9 +6,13 @@
 #![deny(unsafe_code)]
 
 mod arguments;
+mod claim;
+mod dedup;
+mod engine;
 mod event;
 mod exception;
 mod fiscal;
+mod open;
 mod plain;
 mod sender;
 mod verifier;
@@ -21,7 +25,10 @@ use ext_php_rs::prelude::{ModuleBuilder, php_module};
 #[php_module]
 #[php(startup = startup)]
 pub fn module(module: ModuleBuilder) -> ModuleBuilder {
-    module.name("fiscalhook").function(sender::SIGN.builder())
+    module
+        .name("fiscalhook")
+        .function(sender::SIGN.builder())
+        .request_shutdown_function(end_request)
 }
 
 fn startup(_type: i32, _module_number: i32) -> i32 {
@@ -31,12 +38,27 @@ fn startup(_type: i32, _module_number: i32) -> i32 {
     }
 }
 
+extern "C" fn end_request(_type: i32, _module_number: i32) -> i32 {
+    let settled = fiscalhook::bridge::guard(|| {
+        open::give_up_all();
+        Ok::<_, fiscalhook::Error>(())
+    });
+    if settled.is_ok() { 0 } else { -1 }
+}
+
 fn register() -> Result<()> {
+    fiscalhook::bridge::keep_stores_open();
     sender::SIGN.hide_secrets(None);
     exception::register()?;
     zend::register::<event::Note>()?;
     zend::register::<fiscalhook::Event>()?;
     zend::register::<fiscalhook::Verifier>()?;
+    zend::register::<claim::Claim>()?;
+    zend::register::<fiscalhook::Dedup>()?;
+    zend::register::<fiscalhook::Entry>()?;
+    zend::register::<fiscalhook::Inbox>()?;
+    zend::register::<claim::Job>()?;
+    zend::register::<engine::Engine>()?;
     zend::register::<fiscalhook::Cnpj>()?;
     zend::register::<fiscalhook::AccessKey>()?;
     zend::register::<fiscalhook::RetrySchedule>()?;

@@ -1,4 +1,4 @@
-//! An event as plain PHP values under camelCase keys, and back.
+//! The core's values as plain PHP ones under camelCase keys, and an event back from them.
 
 use ext_php_rs::boxed::ZBox;
 use ext_php_rs::types::{ZendHashTable, ZendObject, Zval};
@@ -40,6 +40,22 @@ pub fn read(values: &Zval) -> Result<Event> {
     Event::from_trusted(
         &members.filter_map(|(key, item)| Some((key.string()?, scalar(item)))).collect(),
     )
+}
+
+pub fn report(bridge::Report { reply, logs: lines }: bridge::Report) -> Zval {
+    map([
+        ("status", value(reply.status())),
+        ("outcome", value(reply.outcome().as_str())),
+        ("headers", map(reply.headers().iter().map(|&(name, text)| (name, value(text))))),
+        ("body", value(reply.body())),
+        ("logs", logs(lines)),
+    ])
+}
+
+/// Pairs of a PSR-3 level and a message.
+pub fn logs(logs: Vec<bridge::Log>) -> Zval {
+    let pair = |log: bridge::Log| vec![log.level.as_str().to_owned(), log.message];
+    value(logs.into_iter().map(pair).collect::<Vec<_>>())
 }
 
 /// An associative array.

@@ -75,7 +75,7 @@ fn delivery(call: &Call) -> Result<Zval> {
         text("type", event_type)?,
         arguments::secret(secret)?,
         optional(data).map(json_object).transpose()?.as_deref(),
-        optional(id).map(|id| text("id", id)).transpose()?,
+        arguments::optional_text("id", id)?,
         optional(created_at).map(|given| time("created_at", given)).transpose()?,
         optional_number(now),
     )?;

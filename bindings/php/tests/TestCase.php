@@ -6,8 +6,10 @@ namespace Fiscalhook\Tests;
 
 use Fiscalhook\Event;
 use Fiscalhook\FiscalhookException;
+use Fiscalhook\Receiver;
 use Fiscalhook\Testing;
 use Fiscalhook\Verifier;
+use Psr\Log\Test\TestLogger;
 
 use function Fiscalhook\sign;
 
@@ -15,6 +17,34 @@ abstract class TestCase extends \PHPUnit\Framework\TestCase
 {
     protected const SECRET = 'whsec_never_shown';
     protected const NOW = 1700000000;
+
+    protected TestLogger $log;
+
+    /** The path of a store that does not exist yet. */
+    protected static function storeFile(): string
+    {
+        $path = sys_get_temp_dir() . '/' . uniqid('fiscalhook-', true);
+        register_shutdown_function(fn () => array_map(unlink(...), glob("$path*")));
+        return $path;
+    }
+
+    /** A receiver on a store of its own, which logs to `$this->log`. */
+    protected function receiver(mixed $secrets = self::SECRET, mixed ...$options): Receiver
+    {
+        $options += ['store' => self::storeFile(), 'environment' => 'any', 'logger' => $this->log = new TestLogger()];
+        return new Receiver('emissornfe', $secrets, ...$options);
+    }
+
+    protected function logged(): string
+    {
+        return implode("\n", array_column($this->log->records, 'message'));
+    }
+
+    /** The body and the headers of an authorized note, signed now. */
+    protected static function delivery(mixed ...$options): array
+    {
+        return array_values(Testing::delivery('emissornfe', 'nfe.autorizada', self::SECRET, ...$options));
+    }
 
     protected static function verifier(): Verifier
     {

@@ -7,8 +7,10 @@ namespace Fiscalhook\Tests;
 use Fiscalhook\AccessKey;
 use Fiscalhook\Cnpj;
 use Fiscalhook\Note;
+use Fiscalhook\Receiver;
 use Fiscalhook\RetrySchedule;
 use Fiscalhook\Verifier;
+use Psr\Log\NullLogger;
 
 use function Fiscalhook\sign;
 
@@ -34,6 +36,7 @@ final class VectorsTest extends TestCase
     {
         [$run, $expected] = match ($suite) {
             'signatures', 'envelopes' => [self::verify(...), $case['event'] ?? null],
+            'scenarios' => [self::play(...), ['steps' => count($case['steps'])]],
             'identifiers' => [self::parse(...), $case['parsed'] ?? null],
             'signing' => [self::sign(...), array_intersect_key($case, ['header' => 1])],
             'retries' => [self::retry(...), array_intersect_key($case, ['delay' => 1, 'max_attempts' => 1])],
@@ -70,6 +73,39 @@ final class VectorsTest extends TestCase
             maxBody: $case['max_body'] ?? null,
         );
         return $verifier->verify(base64_decode($case['body_base64']), $case['headers'], now: $case['now']);
+    }
+
+    private static function play(array $case): object
+    {
+        $store = self::storeFile();
+        return (object) ['steps' => count(array_map(fn ($step) => self::step($case, $step, $store), $case['steps']))];
+    }
+
+    private static function step(array $case, array $step, string $store): void
+    {
+        $hooks = new Receiver(
+            $case['provider'],
+            isset($step['account']) ? fn ($name) => $name === 'unknown' ? null : $case['secret'] : $case['secret'],
+            store: $store,
+            environment: $case['environment'],
+            deferred: $step['deferred'] ?? false,
+            namespace: $step['namespace'] ?? null,
+            logger: new NullLogger(),
+        );
+        $ran = [];
+        foreach ($case['handlers'] as $number => $handler) {
+            $hooks->on($handler['on'], function ($event) use (&$ran, $number, $step) {
+                $ran[] = ['handler' => $number, 'id' => $event->id, 'stale' => $event->stale];
+                empty($step['fail']) || throw new \RuntimeException('asked to fail');
+            }, $handler['include_stale']);
+        }
+        if ($step['action'] === 'work') {
+            $hooks->work(untilIdle: true);
+        } else {
+            $reply = $hooks->handle($step['body'], $step['signature'], $step['account'] ?? null, $case['now']);
+            self::assertSame([$step['outcome'], $step['status']], [$reply->outcome, $reply->status]);
+        }
+        self::assertSame($step['ran'], $ran);
     }
 
     private static function parse(array $case): object

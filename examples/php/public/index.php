@@ -2,38 +2,21 @@
 
 declare(strict_types=1);
 
-use Fiscalhook\FiscalhookException;
-use Fiscalhook\Verifier;
+// Until something says otherwise, so that no error page can acknowledge an event.
+http_response_code(500);
 
-$provider = match (parse_url($_SERVER['REQUEST_URI'], PHP_URL_PATH)) {
-    '/hooks/emissornfe' => 'emissornfe',
-    '/hooks/emitza' => 'emitza',
-    default => null,
-};
+require __DIR__ . '/../vendor/autoload.php';
+require __DIR__ . '/../src/Shop.php';
 
-if ($provider === null) {
-    [$status, $reply] = [404, ['error' => 'not_found']];
-} elseif ($_SERVER['REQUEST_METHOD'] !== 'POST') {
-    header('Allow: POST');
-    [$status, $reply] = [405, ['error' => 'method_not_allowed']];
+$setting = fn (string $name): string => getenv($name) ?: throw new RuntimeException("set $name");
+$shop = new App\Shop($setting('DATA_DIR'));
+$route = $_SERVER['REQUEST_METHOD'] . ' ' . explode('?', $_SERVER['REQUEST_URI'])[0];
+
+if (preg_match('#^POST /hooks/(emissornfe|emitza)$#', $route, $match)) {
+    $shop->receiver($match[1], $setting('WEBHOOK_SECRET'), $setting('NFE_ENVIRONMENT'))->respond();
 } else {
-    try {
-        $verifier = new Verifier($provider, getenv('WEBHOOK_SECRET'));
-        $event = $verifier->verify(file_get_contents('php://input'), $_SERVER);
-
-        // The event is authentic: do your work here. It may arrive more than once.
-        [$status, $reply] = [200, [
-            'id' => $event->id,
-            'kind' => $event->kind,
-            'ref' => $event->ref,
-            'accessKey' => $event->note?->accessKey,
-        ]];
-    } catch (FiscalhookException $error) {
-        error_log("Webhook refused: {$error->getMessage()}");
-        [$status, $reply] = [$error->getHttpStatus(), ['error' => $error->getErrorCode()]];
-    }
+    $order = preg_match('#^GET /orders/(.+)$#', $route, $match) ? $shop->order(rawurldecode($match[1])) : null;
+    http_response_code($order ? 200 : 404);
+    header('Content-Type: application/json');
+    echo json_encode($order ?? ['error' => 'not_found'], JSON_THROW_ON_ERROR);
 }
-
-http_response_code($status);
-header('Content-Type: application/json');
-echo json_encode($reply, JSON_THROW_ON_ERROR);

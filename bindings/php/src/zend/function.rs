@@ -15,7 +15,7 @@ use super::{Class, Type, object};
 use crate::exception;
 
 /// The parameters that stack traces leave out. `$_SERVER`, given as headers, holds the environment.
-const SENSITIVE: [&str; 3] = ["secret", "secrets", "headers"];
+const SENSITIVE: [&str; 4] = ["secret", "secrets", "store", "headers"];
 
 const ZEND_ATTRIBUTE_PERSISTENT: u32 = 1;
 

@@ -10,5 +10,5 @@ mod value;
 pub use class::{Class, Entry, Property, Type, register};
 pub(crate) use function::handler;
 pub use function::{Call, Function};
-pub use object::new_object;
+pub use object::{instance, new_object};
 pub use value::{call, date_time, json_decode, json_serializable, set_protected, value};

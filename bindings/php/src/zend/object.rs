@@ -38,6 +38,11 @@ pub fn new_object<T: Class>(value: T) -> Zval {
     zval
 }
 
+/// The Rust value in an argument, if it is a constructed object of `T`'s class.
+pub fn instance<T: Class>(argument: &Zval) -> Option<&T> {
+    state(argument.object()?).ok()?.get()
+}
+
 /// Where an object keeps its value. It is empty until a constructor has run.
 pub(super) fn state<T: Class>(object: &ZendObject) -> Result<&OnceCell<T>> {
     if !ptr::eq(object.handlers, T::entry().handlers.load(Relaxed)) {

@@ -1,0 +1,33 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Fiscalhook;
+
+use Fiscalhook\Internal\Extension;
+use Fiscalhook\Internal\Seen;
+
+/**
+ * Says whether this is the first time that the effect named `$scope` is done for this event.
+ *
+ * Call it inside the transaction that does the work, on SQLite, PostgreSQL or MySQL/MariaDB.
+ *
+ * @throws ConfigException Outside a transaction.
+ * @throws \PDOException Whatever the connection's error mode.
+ */
+function firstTime(\PDO $connection, Event $event, string $scope): bool
+{
+    return Seen::insert($connection, $event, $scope);
+}
+
+/**
+ * The statement that creates the table of `firstTime`, for your own migration.
+ *
+ * @param string $dialect `sqlite`, `postgres`, `mysql` or `mariadb`, or PDO's name for the driver.
+ * @throws ConfigException
+ */
+function firstTimeSchema(string $dialect): string
+{
+    Extension::check();
+    return Engine::firstTimeSchema($dialect);
+}

@@ -1,0 +1,267 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Fiscalhook;
+
+use Closure;
+use Fiscalhook\Internal\Extension;
+use Fiscalhook\Internal\Log;
+use Fiscalhook\Internal\Output;
+use Fiscalhook\Internal\Psr15Handler;
+use Fiscalhook\Internal\Request;
+use Fiscalhook\Internal\StopSignals;
+use Psr\Http\Message\ResponseFactoryInterface;
+use Psr\Http\Message\ResponseInterface;
+use Psr\Http\Message\ServerRequestInterface;
+use Psr\Http\Server\RequestHandlerInterface;
+use Psr\Log\LoggerInterface;
+use SensitiveParameter;
+use Symfony\Component\HttpFoundation\Request as SymfonyRequest;
+use Symfony\Component\HttpFoundation\Response as SymfonyResponse;
+use Throwable;
+
+/**
+ * Runs your handlers on each authentic event, at least once and never for two events of one note
+ * at a time.
+ *
+ * In each adapter, `$account` is the account, or a closure from the request to it. It is required
+ * with secrets by account, and refused with fixed ones.
+ */
+final class Receiver
+{
+    private readonly Engine $engine;
+    private readonly ?Closure $lookup;
+    private readonly Log $log;
+
+    /** @var list<callable(Event): mixed> */
+    private array $handlers = [];
+
+    /**
+     * The options from `$tolerance` to `$maxAttempts` are those of Verifier and Inbox.
+     *
+     * @param 'emissornfe'|'emitza' $provider
+     * @param string|false|null|array<string|false|null>|Closure(string): mixed $secrets One, several
+     *     during a rotation, or a closure that gives an account's, and null for an unknown account.
+     * @param string|false|null $store Required: a SQLite file's path, `:memory:`, or a URL.
+     * @param string|false|null $environment Required: `production`, `homologation` or `any`.
+     * @param bool $deferred Commits each event and answers at once, leaving the handlers to `work`.
+     * @throws ConfigException
+     */
+    public function __construct(
+        string $provider,
+        #[SensitiveParameter] mixed $secrets,
+        #[SensitiveParameter] string|false|null $store = null,
+        string|false|null $environment = null,
+        bool $deferred = false,
+        int|float|null $tolerance = null,
+        ?int $maxBody = null,
+        ?string $namespace = null,
+        int|float|null $lease = null,
+        int|float|null $retention = null,
+        ?int $maxAttempts = null,
+        ?LoggerInterface $logger = null,
+    ) {
+        Extension::check();
+        // Only an object counts as a function: a secret may happen to be a function's name.
+        $this->lookup = is_object($secrets) && is_callable($secrets) ? $secrets(...) : null;
+        $this->log = new Log($logger);
+        $this->engine = new Engine(
+            $provider,
+            $secrets,
+            $this->lookup !== null,
+            $store,
+            $environment,
+            $deferred,
+            $tolerance,
+            $maxBody,
+            $namespace,
+            $lease,
+            $retention,
+            $maxAttempts,
+        );
+    }
+
+    /**
+     * Adds a handler for a kind, a wire type or `*`. It fails by throwing.
+     *
+     * @param callable(Event): mixed $handler
+     * @throws ConfigException
+     */
+    public function on(string $name, callable $handler, bool $includeStale = false): self
+    {
+        $this->engine->on($name, $includeStale, (new \ReflectionFunction($handler(...)))->isGenerator());
+        $this->handlers[] = $handler;
+        return $this;
+    }
+
+    /**
+     * Takes a delivery, and returns the response to give, for a failure too.
+     *
+     * @param string $body The bytes as they arrived.
+     * @param iterable<mixed>|string|false|null $headers As for `Verifier::verify`.
+     * @throws ConfigException For an account beside fixed secrets.
+     */
+    public function handle(
+        mixed $body,
+        #[SensitiveParameter] mixed $headers,
+        ?string $account = null,
+        int|float|null $now = null,
+    ): Reply {
+        if ($account !== null) {
+            $this->engine->checkAccounts(true);
+        }
+        return Output::guard(fn (): Reply => $this->receive($body, $headers, $account, $now));
+    }
+
+    /**
+     * Plain PHP: reads the current request, and writes the response.
+     *
+     * @param string|Closure(array<string, mixed>): ?string|null $account A closure is given `$_SERVER`.
+     * @throws ConfigException
+     */
+    public function respond(Closure|string|null $account = null): void
+    {
+        // With display_errors on, an uncaught exception would go out as 200.
+        Output::setStatus(500);
+        if (!Output::send($this->answer(Request::fromGlobals(), $account))) {
+            $this->log->write([['error', 'respond() could not set the status: remove the output that precedes it']]);
+        }
+    }
+
+    /**
+     * Symfony and Laravel: answers an HttpFoundation request.
+     *
+     * @param string|Closure(SymfonyRequest): ?string|null $account
+     * @throws ConfigException
+     */
+    public function symfony(
+        #[SensitiveParameter] SymfonyRequest $request,
+        Closure|string|null $account = null,
+    ): SymfonyResponse {
+        $reply = $this->answer(Request::fromSymfony($request), $account);
+        return new SymfonyResponse($reply->body, $reply->status, $reply->headers);
+    }
+
+    /**
+     * PSR-7: answers a request by filling in an empty response.
+     *
+     * @param string|Closure(ServerRequestInterface): ?string|null $account
+     * @throws ConfigException
+     */
+    public function psr7(
+        #[SensitiveParameter] ServerRequestInterface $request,
+        ResponseInterface $response,
+        Closure|string|null $account = null,
+    ): ResponseInterface {
+        $reply = $this->answer(Request::fromPsr7($request), $account);
+        foreach ($reply->headers as $name => $value) {
+            $response = $response->withHeader($name, $value);
+        }
+        $response->getBody()->write($reply->body);
+        return $response->withStatus($reply->status);
+    }
+
+    /**
+     * PSR-15: a request handler to put on a route.
+     *
+     * @param string|Closure(ServerRequestInterface): ?string|null $account
+     * @throws ConfigException
+     */
+    public function psr15(
+        ResponseFactoryInterface $responseFactory,
+        Closure|string|null $account = null,
+    ): RequestHandlerInterface {
+        $this->engine->checkAccounts($account !== null);
+        return new Psr15Handler(
+            fn (#[SensitiveParameter] ServerRequestInterface $request): ResponseInterface
+                => $this->psr7($request, $responseFactory->createResponse(), $account),
+        );
+    }
+
+    /**
+     * Handles deferred events until SIGTERM or SIGINT, or with `$untilIdle` until none is due.
+     * Where pcntl is loaded, a signal lets the event in hand finish.
+     *
+     * @throws ConfigException
+     * @throws StoreException Only with `$untilIdle`: otherwise an outage is waited out.
+     */
+    public function work(bool $untilIdle = false): void
+    {
+        $signals = new StopSignals();
+        try {
+            while (!$signals->received() && $turn = $this->engine->turn($untilIdle)) {
+                if ($turn instanceof Job) {
+                    $this->run($turn);
+                } else {
+                    $this->log->write($turn['logs']);
+                    usleep($turn['microseconds']);
+                }
+            }
+        } finally {
+            $signals->restore();
+        }
+    }
+
+    /**
+     * A dump of a closure would show the secrets that it captured.
+     *
+     * @return array<string, int>
+     */
+    public function __debugInfo(): array
+    {
+        return ['handlers' => count($this->handlers)];
+    }
+
+    private function answer(#[SensitiveParameter] Request $request, Closure|string|null $account): Reply
+    {
+        $this->engine->checkAccounts($account !== null);
+        $body = $request->read($this->engine->refuseSize(...));
+        if (is_array($body)) {
+            return $this->reply($body);
+        }
+        return Output::guard(function () use ($request, $body, $account): Reply {
+            try {
+                $name = $account instanceof Closure ? $account($request->original) : $account;
+                $name = $name === null ? null : (string) $name;
+            } catch (Throwable $error) {
+                return $this->reply($this->engine->lookupFailed($error), $error);
+            }
+            return $this->receive($body, $request->headers, $name, null);
+        });
+    }
+
+    private function receive(
+        mixed $body,
+        #[SensitiveParameter] mixed $headers,
+        ?string $account,
+        int|float|null $now,
+    ): Reply {
+        try {
+            $secrets = $this->lookup && ($account ?? '') !== '' ? ($this->lookup)($account) : null;
+        } catch (Throwable $error) {
+            return $this->reply($this->engine->lookupFailed($error), $error);
+        }
+        $step = $this->engine->begin($body, $headers, $account, $secrets, $now);
+        return $step instanceof Job ? $this->run($step) : $this->reply($step);
+    }
+
+    private function run(Job $job): Reply
+    {
+        try {
+            foreach ($job->handlers as $route) {
+                $this->handlers[$route]($job->event);
+            }
+        } catch (Throwable $error) {
+            return $this->reply($job->finish($error), $error);
+        }
+        return $this->reply($job->finish(null));
+    }
+
+    /** @param array<string, mixed> $report As the engine gives it. */
+    private function reply(array $report, ?Throwable $cause = null): Reply
+    {
+        $this->log->write($report['logs'], $cause);
+        return new Reply($report['status'], $report['outcome'], $report['headers'], $report['body']);
+    }
+}

@@ -1,0 +1,54 @@
+<?php
+
+declare(strict_types=1);
+
+namespace App;
+
+use Fiscalhook\Event;
+use Fiscalhook\Receiver;
+use PDO;
+
+final class Shop
+{
+    private readonly PDO $orders;
+
+    public function __construct(private readonly string $directory)
+    {
+        // Another worker may create it at the same moment. If none does, PDO says so.
+        is_dir($directory) || @mkdir($directory, recursive: true);
+        $this->orders = new PDO("sqlite:$directory/orders.db");
+        $this->orders->exec('CREATE TABLE IF NOT EXISTS orders (
+            ref TEXT PRIMARY KEY, status TEXT, accessKey TEXT, version INTEGER NOT NULL DEFAULT -1
+        )');
+    }
+
+    public function receiver(string $provider, #[\SensitiveParameter] string $secret, string $environment): Receiver
+    {
+        return (new Receiver($provider, $secret, store: "$this->directory/hooks.db", environment: $environment))
+            ->on('rejected', $this->updateOrder(...))
+            ->on('authorized', $this->updateOrder(...))
+            ->on('cancelled', $this->updateOrder(...));
+    }
+
+    /** @return array{ref: string, status: string, accessKey: ?string}|null */
+    public function order(string $ref): ?array
+    {
+        $query = $this->orders->prepare('SELECT ref, status, accessKey FROM orders WHERE ref = ? AND version >= 0');
+        $query->execute([$ref]);
+        return $query->fetch(PDO::FETCH_ASSOC) ?: null;
+    }
+
+    private function updateOrder(Event $event): void
+    {
+        if ($event->ref === null) {
+            return;
+        }
+        $version = $event->version ?? 0;
+        $this->orders->prepare('INSERT INTO orders (ref) VALUES (?) ON CONFLICT DO NOTHING')->execute([$event->ref]);
+        // The version keeps a handler that stalled past its lease from undoing a later state.
+        $this->orders->prepare(
+            'UPDATE orders SET status = ?, accessKey = coalesce(?, accessKey), version = ?
+             WHERE ref = ? AND version < ?',
+        )->execute([$event->kind, $event->note?->accessKey, $version, $event->ref, $version]);
+    }
+}
