@@ -3,6 +3,7 @@
 NODE_ADDON := $(shell node --print "path.relative('', require('./bindings/node/lib/addon-path.js'))")
 NODE_TARBALL := dist/fiscalhook-$(shell node --print "require('./package.json').version").tgz
 NODE_TOOLS := node_modules/.package-lock.json
+NODE_SQLITE := node_modules/better-sqlite3/build/Release/better_sqlite3.node
 NODE_EXAMPLE := build/examples/express
 
 # For build.js, which `npm pack` runs too.
@@ -16,20 +17,27 @@ $(NODE_TOOLS): package-lock.json
 	npm ci --ignore-scripts
 	@touch $@
 
+# The one test dependency with native code. It is compiled against this Node's own headers, so that
+# nothing but the registry is asked.
+$(NODE_SQLITE): $(NODE_TOOLS)
+	cd node_modules/better-sqlite3 && CFLAGS="-O0 -w" CXXFLAGS="-O0 -w" npm run --silent build-release -- --silent \
+		--nodedir="$$(node --print "path.join(process.execPath, '../..')")"
+
 $(NODE_TARBALL): $(NODE_ADDON) package.json $(wildcard README.md bindings/node/lib/* bindings/node/types/*)
 	@mkdir -p dist
 	npm pack --ignore-scripts --loglevel warn --pack-destination dist
 
 dist-node: $(NODE_TARBALL)
 
-test-node: $(NODE_ADDON) $(NODE_TOOLS)
-	node --test --test-reporter spec bindings/node/test/*.test.js
+test-node: $(NODE_ADDON) $(NODE_SQLITE) example-node
+	scripts/with-servers node --test --test-reporter spec bindings/node/test/*.test.js
+	cd $(NODE_EXAMPLE) && npm test
 
 lint-node: $(NODE_TOOLS)
 	node_modules/.bin/eslint --max-warnings 0 .
 	node_modules/.bin/tsc --project bindings/node
 
-$(NODE_EXAMPLE)/.ready: $(NODE_TARBALL) examples/express/app.js examples/express/package.json
+$(NODE_EXAMPLE)/.ready: $(NODE_TARBALL) $(wildcard examples/express/*.js*)
 	rm -rf $(@D)
 	mkdir -p $(@D)
 	cp $(filter examples/%,$^) $(@D)

@@ -14,6 +14,53 @@ export type VerifierHandle = { readonly opaque: unique symbol };
 /** The signature header's value, or every header as a pair. A value that is not text is null. */
 export type NativeHeaders = string | [name: string, value: string | null][];
 
+export type DedupHandle = { readonly dedup: unique symbol };
+export type InboxHandle = { readonly inbox: unique symbol };
+export type ClaimHandle = { readonly claim: unique symbol };
+export type EngineHandle = { readonly engine: unique symbol };
+export type JobHandle = { readonly job: unique symbol };
+
+interface StoreOptions {
+  namespace?: string;
+  lease?: number;
+  retention?: number;
+  maxAttempts?: number;
+}
+
+export interface NativeClaim {
+  handle: ClaimHandle;
+  status: string;
+  record: string;
+  attempts: number;
+}
+
+interface NativeEntry {
+  record: string;
+  state: string;
+  attempts: number;
+  lastError: string | null;
+  receivedAt: number;
+  dueAt: number | null;
+  position: number;
+}
+
+export type Line = [level: 'info' | 'warning' | 'error', message: string];
+
+export interface Report {
+  status: number;
+  outcome: string;
+  headers: [name: string, value: string][];
+  body: string;
+  logs: Line[];
+}
+
+export interface Job {
+  handle: JobHandle;
+  record: string;
+  handlers: number[];
+}
+
+/** Events go to the addon as `nativeEvent` writes them, and come back as records. */
 export interface Addon {
   createVerifier(
     provider: string,
@@ -46,6 +93,49 @@ export interface Addon {
     secret: string,
     options: { data?: string; id?: string; createdAt?: number | string; now?: number },
   ): { body: string; headers: [name: string, value: string][] };
+
+  createDedup(store: string, options: StoreOptions): DedupHandle;
+  claim(dedup: DedupHandle, event: string, account?: string): Promise<NativeClaim>;
+  complete(claim: ClaimHandle): Promise<null>;
+  release(claim: ClaimHandle): Promise<null>;
+  renew(claim: ClaimHandle): Promise<null>;
+  fail(claim: ClaimHandle, error: string): Promise<null>;
+  createInbox(store: string, options: StoreOptions): InboxHandle;
+  put(inbox: InboxHandle, event: string, account?: string): Promise<string>;
+  next(inbox: InboxHandle): Promise<NativeClaim | null>;
+  list(inbox: InboxHandle, filter: object): Promise<NativeEntry[]>;
+  counts(inbox: InboxHandle): Promise<object>;
+  replay(inbox: InboxHandle, event: string): Promise<boolean>;
+  remove(inbox: InboxHandle, event: string): Promise<boolean>;
+
+  createEngine(settings: object, options: StoreOptions): EngineHandle;
+  on(engine: EngineHandle, name: string, includeStale: boolean): void;
+  checkAccounts(engine: EngineHandle, named: boolean): void;
+  sizeRefusal(engine: EngineHandle, bytes: number): Report | null;
+  parsedRefusal(): Report;
+  lookupFailed(engine: EngineHandle, error: string): Report;
+  begin(
+    engine: EngineHandle,
+    body: Uint8Array,
+    headers: NativeHeaders,
+    account: string | undefined,
+    found: string[],
+    now?: number,
+  ): Promise<Job | Report>;
+  turn(
+    engine: EngineHandle,
+    untilIdle: boolean,
+  ): Promise<Job | { milliseconds: number; logs: Line[] } | null>;
+  finish(job: JobHandle, failure?: string): Promise<Report>;
+
+  firstTimeSchema(dialect: string): string;
+  firstTimeInsert(
+    dialect: string,
+    placeholders: [string, string],
+    event: string,
+    scope: string,
+  ): { statement: string; parameters: string[]; duplicateKey: number };
+  refuseOutsideTransaction(): never;
 
   refuseBody(): never;
   refuseHeaders(): never;

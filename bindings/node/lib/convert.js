@@ -2,7 +2,7 @@
 
 // Turns a caller's arguments into the types that the addon takes. The core judges the values.
 
-const { types } = require('node:util');
+const { inspect, types } = require('node:util');
 
 const native = require('./native.js');
 
@@ -65,11 +65,52 @@ function number(value) {
 }
 
 /**
- * A provider or an event type. Any other type becomes a blank, for which the core lists the names.
+ * A provider, a store or the like. Any other type becomes a blank, for which the core lists the forms.
  * @param {unknown} value
  */
 function name(value) {
   return typeof value === 'string' ? value : '';
+}
+
+/**
+ * @param {string} label
+ * @param {unknown} value
+ */
+function optionalText(label, value) {
+  if (isUnset(value)) return undefined;
+  return typeof value === 'string' ? value : native.refuseType(label, 'text');
+}
+
+/**
+ * The string "false" would be truthy, so only booleans pass.
+ * @param {string} label
+ * @param {unknown} value
+ */
+function flag(label, value) {
+  if (isUnset(value)) return false;
+  return typeof value === 'boolean' ? value : native.refuseType(label, 'true or false');
+}
+
+/**
+ * What was thrown, as the text to record. Anything can be thrown, and printing it may throw too.
+ * @param {unknown} thrown
+ */
+function failure(thrown) {
+  try {
+    return typeof thrown === 'string' || thrown instanceof Error ? `${thrown}` : inspect(thrown);
+  } catch {
+    return 'an error that cannot be printed';
+  }
+}
+
+/** @param {Readonly<Record<string, unknown>>} given */
+function storeOptions({ namespace, lease, retention, maxAttempts }) {
+  return {
+    namespace: optionalText('namespace', namespace),
+    lease: number(lease),
+    retention: number(retention),
+    maxAttempts: number(maxAttempts),
+  };
 }
 
 /**
@@ -84,6 +125,14 @@ function secret(value) {
 /** @param {unknown} value */
 function secrets(value) {
   return isCollection(value) ? Array.from(value, secret) : [secret(value)];
+}
+
+/**
+ * Whether `body` takes this value.
+ * @param {unknown} value
+ */
+function isRaw(value) {
+  return typeof value === 'string' || ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value);
 }
 
 /**
@@ -126,13 +175,18 @@ function json(value) {
 module.exports = {
   INTERNAL,
   body,
+  failure,
+  flag,
   internalOnly,
   isCollection,
+  isRaw,
   isUnset,
   json,
   name,
   number,
+  optionalText,
   options,
   secret,
   secrets,
+  storeOptions,
 };

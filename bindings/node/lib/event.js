@@ -144,4 +144,14 @@ function trustedJson({ provider, body, signedAt, stale, account }) {
   return JSON.stringify({ provider, body: body.toString(), signedAt, stale, account });
 }
 
-module.exports = { Event };
+/**
+ * A caller's event, for the addon.
+ * @param {unknown} event
+ */
+function nativeEvent(event) {
+  return event instanceof Event
+    ? trustedJson(event)
+    : native.refuseType('event', 'an Event, from verify or Event.fromTrusted');
+}
+
+module.exports = { Event, nativeEvent };

@@ -4,23 +4,32 @@
 
 const { ConfigError, FiscalhookError, StoreError, VerificationError } = require('./errors.js');
 const { Event } = require('./event.js');
+const { firstTime, firstTimeSchema } = require('./first-time.js');
 const { AccessKey, Cnpj } = require('./fiscal.js');
 const { Note } = require('./note.js');
+const { Receiver } = require('./receiver.js');
 const { RetrySchedule, sign } = require('./sender.js');
+const { Claim, Dedup, Inbox } = require('./stores.js');
 const testing = require('./testing.js');
 const { Verifier } = require('./verifier.js');
 
 module.exports = {
   AccessKey,
+  Claim,
   Cnpj,
   ConfigError,
+  Dedup,
   Event,
   FiscalhookError,
+  Inbox,
   Note,
+  Receiver,
   RetrySchedule,
   StoreError,
   VerificationError,
   Verifier,
+  firstTime,
+  firstTimeSchema,
   sign,
   testing,
 };

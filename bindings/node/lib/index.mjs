@@ -4,15 +4,21 @@ import fiscalhook from './index.js';
 
 export const {
   AccessKey,
+  Claim,
   Cnpj,
   ConfigError,
+  Dedup,
   Event,
   FiscalhookError,
+  Inbox,
   Note,
+  Receiver,
   RetrySchedule,
   StoreError,
   VerificationError,
   Verifier,
+  firstTime,
+  firstTimeSchema,
   sign,
   testing,
 } = fiscalhook;

@@ -2,10 +2,15 @@
 
 // Loads the addon, and makes its functions throw the public error classes.
 
+const { types } = require('node:util');
+
 const file = require('./addon-path.js');
 const errors = require('./errors.js');
 
 /** @import { Addon, Failure } from './addon.js' */
+
+/** @type {(value: unknown) => value is Promise<[Failure | null, unknown]>} */
+const isPromise = /** @type {never} */ (types.isPromise);
 
 /** @returns {Addon} */
 function load() {
@@ -21,6 +26,22 @@ function load() {
   }
 }
 
+/** @param {unknown} thrown */
+function publicError(thrown) {
+  const failure = /** @type {Failure} */ (thrown);
+  if (!Object.hasOwn(errors, failure.class)) return thrown;
+  return new errors[failure.class](failure.message, failure.code, failure.httpStatus);
+}
+
+/**
+ * Work in the background ends in a pair, of which one half is null.
+ * @param {[Failure | null, unknown]} outcome
+ */
+function settle([failure, value]) {
+  if (failure) throw publicError(failure);
+  return value;
+}
+
 /**
  * @param {(...args: unknown[]) => unknown} call
  * @returns {(...args: unknown[]) => unknown}
@@ -28,11 +49,10 @@ function load() {
 function withPublicErrors(call) {
   return (...args) => {
     try {
-      return call(...args);
+      const result = call(...args);
+      return typeof result === 'object' && isPromise(result) ? result.then(settle) : result;
     } catch (thrown) {
-      const failure = /** @type {Failure} */ (thrown);
-      if (!Object.hasOwn(errors, failure.class)) throw thrown;
-      throw new errors[failure.class](failure.message, failure.code, failure.httpStatus);
+      throw publicError(thrown);
     }
   };
 }

@@ -17,7 +17,7 @@ function delivery(provider, type, secret, options) {
   const { data, id, createdAt, now } = convert.options(options, OPTIONS);
   const made = native.delivery(convert.name(provider), convert.name(type), convert.secret(secret), {
     data: convert.isUnset(data) ? undefined : dataJson(data),
-    id: convert.isUnset(id) ? undefined : idText(id),
+    id: convert.optionalText('id', id),
     createdAt: time(createdAt),
     now: convert.number(now),
   });
@@ -28,11 +28,6 @@ function delivery(provider, type, secret, options) {
 function dataJson(data) {
   // JSON.stringify would write a Map as {}, and so drop its entries without a word.
   return (convert.isCollection(data) ? undefined : convert.json(data)) ?? native.refuseData();
-}
-
-/** @param {unknown} id */
-function idText(id) {
-  return typeof id === 'string' ? id : native.refuseType('id', 'text');
 }
 
 /** @param {unknown} value */

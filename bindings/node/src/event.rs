@@ -18,6 +18,6 @@ pub fn describe(env: &Env, values: String) -> napi::Result<String> {
 }
 
 /// Text that is not JSON gets the core's message for unusable values.
-fn trusted(values: &str) -> fiscalhook::Result<Event> {
+pub(crate) fn trusted(values: &str) -> fiscalhook::Result<Event> {
     Event::from_trusted(&serde_json::from_str(values).unwrap_or_default())
 }

@@ -3,9 +3,13 @@
 //! Only free functions are exported: a napi class instance costs more than verifying a delivery,
 //! and holds its memory until the event loop turns.
 
+mod background;
+pub mod engine;
 pub mod error;
 pub mod event;
 pub mod fiscal;
 mod record;
+pub mod seen;
 pub mod sender;
+pub mod stores;
 pub mod verifier;

@@ -5,7 +5,8 @@
 //! null. The bytes cross as Latin-1, which V8 copies without decoding.
 
 use fiscalhook::{Document, Event, Note, Timestamp, bridge};
-use napi::{Env, JsString};
+use napi::bindgen_prelude::ToNapiValue;
+use napi::{Env, JsString, JsValue, sys};
 
 use crate::error::guard;
 
@@ -23,6 +24,21 @@ pub fn event(
     make: impl FnOnce() -> fiscalhook::Result<Event>,
 ) -> napi::Result<JsString<'_>> {
     env.create_string_latin1(guard(env, || Ok(encode(&make()?)))?)
+}
+
+/// A record made on any thread, which becomes a string as it crosses.
+pub struct Encoded(Vec<u8>);
+
+impl From<&Event> for Encoded {
+    fn from(event: &Event) -> Self {
+        Self(encode(event))
+    }
+}
+
+impl ToNapiValue for Encoded {
+    unsafe fn to_napi_value(env: sys::napi_env, record: Self) -> napi::Result<sys::napi_value> {
+        Ok(Env::from_raw(env).create_string_latin1(record.0)?.raw())
+    }
 }
 
 fn encode(event: &Event) -> Vec<u8> {

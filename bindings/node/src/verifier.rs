@@ -55,7 +55,7 @@ pub fn verify_signature(
     })
 }
 
-fn scan(provider: Provider, headers: &Headers) -> fiscalhook::Result<HeaderScan<'_>> {
+pub(crate) fn scan(provider: Provider, headers: &Headers) -> fiscalhook::Result<HeaderScan<'_>> {
     let mut scan = HeaderScan::new(provider);
     match headers {
         Either::A(value) => scan.push(value.as_bytes()),

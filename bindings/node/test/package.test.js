@@ -12,7 +12,7 @@ const { Worker } = require('node:worker_threads');
 const fiscalhook = require('fiscalhook');
 const ts = require('typescript');
 
-const { verified } = require('./support.js');
+const { receiver, verified } = require('./support.js');
 
 const SUPPORT = JSON.stringify(require.resolve('./support.js'));
 
@@ -29,7 +29,7 @@ test('import and require give the same objects', async () => {
   assert.deepEqual({ ...(await import('fiscalhook')) }, { ...fiscalhook, default: fiscalhook });
 });
 
-test('the declarations name what exists at run time, and nothing else', () => {
+test('the declarations name what exists at run time, and nothing else', async () => {
   const file = path.join(__dirname, '../types/index.d.ts');
   const program = ts.createProgram([file], { strict: true });
   const checker = program.getTypeChecker();
@@ -50,6 +50,10 @@ test('the declarations name what exists at run time, and nothing else', () => {
     verified(),
     verified().note,
     new fiscalhook.Verifier('emitza', 'whsec_example'),
+    receiver().hooks,
+    new fiscalhook.Inbox(':memory:'),
+    new fiscalhook.Dedup(':memory:'),
+    await new fiscalhook.Dedup(':memory:').claim(verified()),
     new fiscalhook.RetrySchedule('emitza'),
     fiscalhook.Cnpj.parse('11222333000181'),
     fiscalhook.AccessKey.parse(verified().note.accessKey),
@@ -72,6 +76,21 @@ test('worker threads verify side by side', async () => {
   const workers = [1, 2, 3].map(() => new Worker(script, { eval: true }));
   const kinds = await Promise.all(workers.map((worker) => once(worker, 'message')));
   assert.deepEqual(kinds.flat(), ['authorized', 'authorized', 'authorized']);
+});
+
+test('a worker thread that is ended during a store call leaves the process running', async () => {
+  const script = `const { delivery, receiver } = require(${SUPPORT});
+    const { hooks } = receiver({ store: ':memory:' });
+    const { body, headers } = delivery();
+    hooks.on('*', () => new Promise(() => {
+      hooks.handle(body, headers);
+      require('node:worker_threads').parentPort.postMessage('waiting');
+    })).handle(body, headers);`;
+  const worker = new Worker(script, { eval: true });
+  await once(worker, 'message');
+  assert.equal(await worker.terminate(), 1);
+  // The second request gives up after a second, and then finds its thread gone.
+  await require('node:timers/promises').setTimeout(1300);
 });
 
 test('importing starts no thread', () => {

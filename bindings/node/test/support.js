@@ -1,6 +1,11 @@
 'use strict';
 
-const { Verifier, testing } = require('fiscalhook');
+const { randomUUID } = require('node:crypto');
+const fs = require('node:fs');
+const os = require('node:os');
+const path = require('node:path');
+
+const { Receiver, Verifier, testing } = require('fiscalhook');
 
 const SECRET = 'whsec_node_test';
 const verifier = new Verifier('emissornfe', SECRET);
@@ -13,4 +18,26 @@ function verified(options) {
   return verifier.verify(body, headers, { now: options?.now });
 }
 
-module.exports = { SECRET, delivery, verified, verifier };
+let directory;
+
+/** The path of a store that does not exist yet. */
+function storeFile() {
+  if (!directory) {
+    directory = fs.mkdtempSync(path.join(os.tmpdir(), 'fiscalhook-'));
+    process.on('exit', () => fs.rmSync(directory, { recursive: true }));
+  }
+  return path.join(directory, `${randomUUID()}.db`);
+}
+
+const SILENT = { info() {}, warn() {}, error() {} };
+
+/** A receiver on a store of its own, and the lines that it has logged. */
+function receiver({ secrets = SECRET, ...options } = {}) {
+  const logs = [];
+  const keep = (line) => logs.push(line);
+  const logger = { info: keep, warn: keep, error: keep };
+  const settings = { store: storeFile(), environment: 'any', logger, ...options };
+  return { hooks: new Receiver('emissornfe', secrets, settings), logs };
+}
+
+module.exports = { SECRET, SILENT, delivery, receiver, storeFile, verified, verifier };

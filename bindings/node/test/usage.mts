@@ -2,6 +2,8 @@
 
 import type { IncomingMessage } from 'node:http';
 
+import express, { type Request as ExpressRequest } from 'express';
+import fastify from 'fastify';
 import fiscalhook, { Cnpj, Event, FiscalhookError, VerificationError, Verifier } from 'fiscalhook';
 
 declare const req: IncomingMessage;
@@ -45,3 +47,18 @@ verifier.verify({ id: 'evt' }, headers);
 new Verifier('other', 'whsec_example');
 // @ts-expect-error: identifiers come from parse.
 new Cnpj();
+
+const hooks = new fiscalhook.Receiver('emitza', async (account) => process.env[account], {
+  store: 'hooks.db',
+  environment: 'production',
+});
+hooks.on('authorized', (authorized) => authorized.note.accessKey).on('*', (any) => any.id);
+express().post('/:shop', hooks.express({ account: (r: ExpressRequest) => `${r.params.shop}` }));
+fastify().register(hooks.fastify('/hooks/nfe'));
+(await hooks.fetch()(request)) satisfies Response;
+(await new fiscalhook.Inbox('hooks.db').next())?.event.stale satisfies boolean | undefined;
+
+// @ts-expect-error: a misspelt kind.
+hooks.on('authorised', () => {});
+// @ts-expect-error: the store and the environment have no default.
+new fiscalhook.Receiver('emitza', 'whsec_example', {});

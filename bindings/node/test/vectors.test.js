@@ -10,10 +10,13 @@ const {
   Cnpj,
   Event,
   FiscalhookError,
+  Receiver,
   RetrySchedule,
   Verifier,
   sign,
 } = require('fiscalhook');
+
+const { SILENT, storeFile } = require('./support.js');
 
 const DIRECTORY = path.join(__dirname, '../../../vectors');
 
@@ -38,10 +41,41 @@ function verification(vector) {
   };
 }
 
+async function runStep(vector, step, store) {
+  const lookUp = (account) => (account === 'unknown' ? null : vector.secret);
+  const hooks = new Receiver(vector.provider, 'account' in step ? lookUp : vector.secret, {
+    store,
+    environment: vector.environment,
+    deferred: step.deferred,
+    namespace: step.namespace,
+    logger: SILENT,
+  });
+  const ran = [];
+  vector.handlers.forEach(({ on, include_stale: includeStale }, handler) => {
+    const record = ({ id, stale }) => {
+      ran.push({ handler, id, stale });
+      if (step.fail) throw new Error('asked to fail');
+    };
+    hooks.on(on, record, { includeStale });
+  });
+  if (step.action === 'work') {
+    await hooks.work({ untilIdle: true });
+  } else {
+    const options = { account: step.account, now: vector.now };
+    const reply = await hooks.handle(step.body, step.signature, options);
+    assert.deepEqual([reply.outcome, reply.status], [step.outcome, step.status]);
+  }
+  assert.deepEqual(ran, step.ran);
+}
+
 // Each makes the case's call, which may throw, and returns the check of its result.
 const SUITES = {
   signatures: verification,
   envelopes: verification,
+  scenarios: (vector) => async () => {
+    const store = storeFile();
+    for (const step of vector.steps) await runStep(vector, step, store);
+  },
   identifiers(vector) {
     const parsed = { cnpj: Cnpj, access_key: AccessKey }[vector.type].parse(vector.text);
     return () => assertFields(parsed, vector.parsed);
@@ -79,8 +113,8 @@ test('every conformance vector holds', async (t) => {
     const { suite, count, cases } = require(path.join(DIRECTORY, file));
     let ran = 0;
     for (const vector of cases) {
-      await t.test(`${suite}: ${vector.name}`, () => {
-        run(SUITES[suite], vector);
+      await t.test(`${suite}: ${vector.name}`, async () => {
+        await run(SUITES[suite], vector);
         ran += 1;
       });
     }

@@ -1,36 +1,16 @@
 /// <reference types="node" />
 
+import type { Body, ClockOptions, RequestHeaders, Secret, VerifierOptions } from './arguments.js';
 import type { Provider, Event } from './event.js';
 
 export { Event, Note } from './event.js';
 export type { Kind, Provider } from './event.js';
+export { firstTime, firstTimeSchema } from './first-time.js';
 export { AccessKey, Cnpj } from './fiscal.js';
-
-/** The bytes as they arrived. A string is taken as UTF-8. */
-type Body = ArrayBufferView | ArrayBuffer | string;
-
-type Secret = string | null | undefined;
-
-type HeaderValue = string | Uint8Array | readonly string[] | null | undefined;
-
-/** A request's headers in any letter case, or the signature header's value alone. */
-type RequestHeaders =
-  | HeaderValue
-  | { readonly [name: string]: HeaderValue | number }
-  | Iterable<readonly [string, HeaderValue]>
-  | Iterable<readonly string[]>;
-
-interface ClockOptions {
-  /** The current time in Unix seconds. The default is the system's clock. */
-  now?: number | undefined;
-}
-
-interface VerifierOptions {
-  /** How many seconds the signing time may be from now, on either side. The default is 300. */
-  tolerance?: number | undefined;
-  /** The largest body to accept, in bytes. The default is 4 MiB. */
-  maxBody?: number | undefined;
-}
+export { Receiver } from './receiver.js';
+export type { Reply } from './receiver.js';
+export { Claim, Dedup, Inbox } from './stores.js';
+export type { Entry } from './stores.js';
 
 /** Checks one provider's deliveries against an endpoint's secrets. */
 export class Verifier {

@@ -1,0 +1,58 @@
+'use strict';
+
+// Writes the core's lines to the user's logger, or else warnings and errors to the console.
+
+const { inspect } = require('node:util');
+
+const { isUnset } = require('./convert.js');
+const native = require('./native.js');
+
+/** @typedef {Record<'info' | 'warn' | 'error', (message: string) => unknown>} Logger */
+
+const METHODS = /** @type {const} */ ({ info: 'info', warning: 'warn', error: 'error' });
+
+/** @type {Logger} */
+const CONSOLE = {
+  info: () => {},
+  warn: (message) => console.warn('fiscalhook: %s', message),
+  error: (message) => console.error('fiscalhook: %s', message),
+};
+
+/** @param {unknown} given */
+function checkedLogger(given) {
+  if (isUnset(given)) return CONSOLE;
+  const logger = /** @type {Logger} */ (given);
+  return Object.values(METHODS).every((method) => typeof logger[method] === 'function')
+    ? logger
+    : native.refuseType('logger', 'an object with info, warn and error, such as console');
+}
+
+/**
+ * @param {Logger} logger
+ * @param {import('./addon.js').Line[]} lines The first tells of `cause`.
+ * @param {unknown} [cause]
+ */
+function write(logger, lines, cause) {
+  lines.forEach(([level, message], index) => {
+    try {
+      logger[METHODS[level]](index === 0 ? message + trace(cause) : message);
+    } catch {
+      // A broken logger must not change the reply.
+      CONSOLE[METHODS[level]](message);
+    }
+  });
+}
+
+/**
+ * An error's frames, escaped and on one line. A stack starts with the error's message, which often
+ * quotes the event, so printed as it is it could forge a log line.
+ * @param {unknown} error
+ */
+function trace(error) {
+  if (!(error instanceof Error)) return '';
+  const lines = `${error.stack}`.replace(error.message, '').split('\n');
+  const frames = lines.map((line) => line.trim()).filter((line) => line.startsWith('at '));
+  return `; ${inspect(frames.join(' < '), { breakLength: Infinity })}`;
+}
+
+module.exports = { checkedLogger, write };
