@@ -30,10 +30,15 @@ examples: build-packages $(BINDINGS:%=example-%)
 demo: examples
 	python3 tests/demo.py
 
-test: test-packages $(LANGUAGES:%=test-%) test-across
+# Each language's runner writes here how many vectors it ran.
+test: export FISCALHOOK_VECTOR_REPORT := $(CURDIR)/build/vector-runs
+test: test-packages
+	rm -rf $(FISCALHOOK_VECTOR_REPORT) && mkdir -p $(FISCALHOOK_VECTOR_REPORT)
+	scripts/with-servers $(MAKE) $(LANGUAGES:%=test-%) test-across demo
+	scripts/compare-vector-runs $(FISCALHOOK_VECTOR_REPORT)
 
-test-across: examples $(VENV)/.ready
-	$(PYTHON) -m pytest tests
+test-across: examples $(PY_BUILD)/installed $(NODE_SQLITE) build/php-psr/psr.so
+	scripts/with-servers $(PYTHON) -m pytest tests
 
 lint: test-packages $(LANGUAGES:%=lint-%)
 

@@ -1,7 +1,7 @@
 .PHONY: test-rust lint-rust
 
 test-rust:
-	cargo test --locked --package fiscalhook --all-features
+	scripts/with-servers cargo test --locked --package fiscalhook --all-features
 
 lint-rust:
 	cargo fmt --all --check
