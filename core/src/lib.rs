@@ -39,6 +39,8 @@ mod receiver;
 pub mod sender;
 mod signature;
 pub mod testing;
+#[cfg(any(feature = "postgres", feature = "redis", feature = "delivery"))]
+mod tls;
 mod verifier;
 
 #[cfg(feature = "_store")]

@@ -13,6 +13,8 @@ mod process;
 pub(crate) mod redis;
 #[cfg(feature = "_remote")]
 mod remote;
+#[cfg(feature = "delivery")]
+pub(crate) mod script;
 #[cfg(feature = "sqlite")]
 pub(crate) mod sqlite;
 

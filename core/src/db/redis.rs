@@ -4,7 +4,7 @@ use redis::aio::MultiplexedConnection;
 use redis::{AsyncConnectionConfig, Client, RedisError};
 
 pub(crate) use super::remote::Fault;
-use super::remote::{Connect, Remote, tls_provider};
+use super::remote::{Connect, Remote};
 use super::{refuse_newer, unavailable};
 use crate::{Error, Result};
 
@@ -39,7 +39,7 @@ impl Connect for Server {
         // none. If the program did choose, this changes nothing.
         if matches!(self.client.get_connection_info().addr(), redis::ConnectionAddr::TcpTls { .. })
         {
-            let _ = tls_provider().install_default();
+            let _ = crate::tls::provider().install_default();
         }
         // The caller's deadline is the only one.
         let config =

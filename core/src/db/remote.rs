@@ -24,11 +24,6 @@ pub(crate) trait Connect: Clone + Send + Sync {
     fn connect(&self) -> impl Future<Output = Result<Self::Connection>> + Send;
 }
 
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with cc alone")]
-pub(super) fn tls_provider() -> rustls::crypto::CryptoProvider {
-    rustls::crypto::ring::default_provider()
-}
-
 /// Why a call failed.
 pub(crate) enum Fault {
     /// A connection that died while idle, or a lost race: worth another try on a new connection.

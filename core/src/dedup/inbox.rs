@@ -3,11 +3,11 @@
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
-use super::ledger::{Ledger, new_token};
+use super::ledger::Ledger;
 use super::policy::{Operation, Verdict};
 use super::store::Queue;
 use super::{Claim, Outcome, StoreOptions};
-use crate::sender::wire::random;
+use crate::sender::wire::{self, random};
 use crate::{Error, Event, Provider, Result, Timestamp, db};
 
 /// Listing and counting read the whole namespace, and no platform is waiting for them.
@@ -72,7 +72,7 @@ impl Inbox {
     }
 
     pub(crate) fn next_of(&self, provider: Provider) -> Result<Option<Claim>> {
-        let token = new_token()?;
+        let token = wire::token()?;
         let take = |event| self.0.request_with(token, Operation::Take, event);
         let mut deadline = db::deadline();
         self.0.store.sweep_if_due(deadline);

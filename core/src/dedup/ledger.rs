@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::StoreOptions;
 use super::policy::{Decision, Limits, Operation, Request};
 use super::store::{self, Handle};
-use crate::sender::wire::random;
 use crate::{Event, Result, db};
 
 #[derive(Clone)]
@@ -36,12 +35,6 @@ impl Ledger {
         self.store.sweep_if_due(deadline);
         self.store.records.apply(request, deadline)
     }
-}
-
-/// A fencing token. It is random, so it stays unique even if a store forgets a record, and
-/// positive, so it differs from "no claim".
-pub(super) fn new_token() -> Result<i64> {
-    Ok(i64::from_ne_bytes(random()?) & i64::MAX | 1)
 }
 
 /// Leaves out the store's location, which may hold a password.

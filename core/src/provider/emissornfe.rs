@@ -54,4 +54,5 @@ pub(super) static FACTS: Facts = Facts {
     ],
     // The provider rounds the total to "about 21 hours". Its own list adds up to 22 h 42 min 30 s.
     retry_delays: &[30, 120, 600, 1_800, 3_600, 10_800, 21_600, 43_200],
+    max_endpoints: 10,
 };

@@ -47,4 +47,5 @@ pub(super) static FACTS: Facts = Facts {
         ("authorizedAt", NoteField::AuthorizedAt),
     ],
     retry_delays: &[60, 300, 900, 3_600, 10_800, 21_600, 43_200],
+    max_endpoints: 5,
 };

@@ -86,6 +86,9 @@ pub(crate) struct Facts {
     pub note: &'static [(&'static str, NoteField)],
     /// Seconds to wait after each failed attempt.
     pub retry_delays: &'static [u64],
+    /// How many endpoints an account may have.
+    #[cfg_attr(not(feature = "delivery"), expect(dead_code))]
+    pub max_endpoints: usize,
 }
 
 impl Facts {

@@ -17,24 +17,29 @@ pub(crate) struct Draft<'a> {
     pub id: &'a str,
     pub event_type: &'a str,
     pub created_at: Timestamp,
-    /// The JSON text of `evento_id`.
+    /// The JSON text of the envelope's issuer, as the next two are of its `ref` and `evento_id`.
+    pub issuer_cnpj: Option<&'a str>,
+    pub r#ref: Option<&'a str>,
     pub related_event_id: Option<&'a str>,
     pub data: &'a Object,
 }
 
 impl Draft<'_> {
-    /// The body. EmissorNFe's envelope repeats the issuer and the `ref` of its data.
+    /// The body. EmissorNFe's envelope repeats the issuer and the `ref` of its data, unless
+    /// it has its own.
     pub fn body(&self) -> String {
         let facts = self.provider.facts();
-        let from_data = |field| self.data.get(facts.note_key(field)?).map(str::to_owned);
+        let or_data = |own: Option<&str>, field| {
+            own.or_else(|| self.data.get(facts.note_key(field)?)).map(str::to_owned)
+        };
         let mut envelope = Object::default();
         for &(key, field) in facts.envelope {
             let value = match field {
                 EnvelopeField::Id => Some(quote(self.id)),
                 EnvelopeField::Type => Some(quote(self.event_type)),
                 EnvelopeField::CreatedAt => Some(quote(&time(self.provider, self.created_at))),
-                EnvelopeField::IssuerCnpj => from_data(NoteField::IssuerCnpj),
-                EnvelopeField::Ref => from_data(NoteField::Ref),
+                EnvelopeField::IssuerCnpj => or_data(self.issuer_cnpj, NoteField::IssuerCnpj),
+                EnvelopeField::Ref => or_data(self.r#ref, NoteField::Ref),
                 EnvelopeField::RelatedEventId => self.related_event_id.map(str::to_owned),
                 EnvelopeField::Data => Some(self.data.to_string()),
             };
@@ -65,6 +70,13 @@ pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
         Error::new(ErrorCode::InternalError, format!("the system gave no random bytes: {error}"))
     })?;
     Ok(bytes)
+}
+
+/// A fencing token. It is random, so it stays unique even if a store forgets a record, and
+/// positive, so it differs from "no claim".
+#[cfg(feature = "_store")]
+pub(crate) fn token() -> Result<i64> {
+    Ok(i64::from_ne_bytes(random()?) & i64::MAX | 1)
 }
 
 pub(crate) fn time(provider: Provider, time: Timestamp) -> String {
@@ -98,7 +110,9 @@ pub(crate) fn headers(
 /// These headers are only a courtesy: receivers read the body. So odd text is escaped and cut to
 /// a size that any server takes, rather than refused.
 fn header_safe(text: &str) -> String {
-    text.escape_default().take(255).collect()
+    let escape =
+        |c: char| if c.is_ascii_graphic() { c.into() } else { c.escape_default().to_string() };
+    text.chars().map(escape).collect::<String>().chars().take(255).collect()
 }
 
 fn quote(text: &str) -> String {
@@ -140,6 +154,11 @@ impl Object {
     pub fn get(&self, key: &str) -> Option<&str> {
         let (_, json) = self.0.iter().rfind(|(name, _)| name == key)?;
         Some(json)
+    }
+
+    #[cfg(feature = "delivery")]
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(key, _)| key.as_str())
     }
 
     pub fn set(&mut self, key: &str, value: impl Serialize) {

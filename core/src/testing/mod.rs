@@ -112,8 +112,16 @@ impl DeliveryBuilder {
             Provider::Emitza => (emitza::sample(event_type, created_at, &overrides), None),
         };
         data.merge(overrides);
-        let draft =
-            Draft { provider, id: &id, event_type, created_at, related_event_id, data: &data };
+        let draft = Draft {
+            provider,
+            id: &id,
+            event_type,
+            created_at,
+            issuer_cnpj: None,
+            r#ref: None,
+            related_event_id,
+            data: &data,
+        };
         let body = draft.body().into_bytes();
         let headers =
             wire::headers(provider, &id, event_type, &self.secret, &body, now.as_second())?;

@@ -6,6 +6,21 @@ use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::UNIX_EPOCH;
 
+/// Makes each named function of the calling module a test on each of the given stores.
+macro_rules! on_stores {
+    ([$($store:ident),+], $tests:tt) => { $(on_stores!($store, $tests);)+ };
+    ($store:ident, [$($test:ident),+ $(,)?]) => {
+        mod $store {
+            $(
+                #[test]
+                fn $test() {
+                    super::$test(&crate::fixture::Store::$store());
+                }
+            )+
+        }
+    };
+}
+
 pub fn server(variable: &str) -> String {
     std::env::var(variable)
         .unwrap_or_else(|_| panic!("{variable} is not set: run this under scripts/with-servers"))

@@ -45,7 +45,7 @@ impl Tls {
                 None => rustls_native_certs::load_native_certs().certs,
             });
         }
-        let provider = crate::db::remote::tls_provider();
+        let provider = crate::tls::provider();
         let algorithms = provider.signature_verification_algorithms;
         let builder = ClientConfig::builder_with_provider(Arc::new(provider))
             .with_safe_default_protocol_versions()

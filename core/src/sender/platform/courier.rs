@@ -1,0 +1,113 @@
+//! Makes one attempt, within the address policy.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, mpsc};
+
+use tokio::runtime::{self, Runtime};
+use tokio::time::{Instant, timeout, timeout_at};
+
+use super::address::{Policy, Refusal};
+use crate::sender::client::{self, Answer, Client, Dns, TIME_LIMIT};
+use crate::{Error, ErrorCode, Result};
+
+/// A signed request.
+pub(super) struct Parcel {
+    pub url: String,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Vec<u8>,
+}
+
+pub(super) struct Courier {
+    routes: Arc<Routes>,
+    runtime: Option<Runtime>,
+}
+
+struct Routes {
+    policy: Policy,
+    https: Client,
+    /// Dials loopback or nothing.
+    http: Client,
+}
+
+impl Courier {
+    pub fn new(policy: Policy) -> Result<Self> {
+        let tls = client::system_trust();
+        let [https, http] = [true, false]
+            .map(|encrypted| Client::new(checked_dns(&policy, encrypted), tls.clone()));
+        let runtime = runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .thread_name("fiscalhook-sender")
+            // A stuck lookup holds its thread, so there must be one for each attempt in flight.
+            .max_blocking_threads(2 * super::dispatch::MAX_IN_FLIGHT)
+            .enable_all()
+            .build()
+            .map_err(|error| Error::new(ErrorCode::InternalError, error.to_string()))?;
+        Ok(Self { routes: Arc::new(Routes { policy, https, http }), runtime: Some(runtime) })
+    }
+
+    /// Checks a URL for its registration.
+    pub fn check(&self, url: &str) -> Result<(), Refusal> {
+        let (routes, url) = (Arc::clone(&self.routes), url.to_owned());
+        let (done, checked) = mpsc::channel();
+        self.spawn(async move {
+            let verdict = timeout(TIME_LIMIT, routes.policy.check(&url)).await;
+            let _ = done.send(verdict.map(|verdict| verdict.map(drop)));
+        });
+        checked.recv().ok().and_then(Result::ok).unwrap_or(Err("its host name does not resolve"))
+    }
+
+    /// Starts an attempt, and returns at once. `done` is called within the time limit.
+    pub fn send(&self, parcel: Parcel, done: impl FnOnce(Answer) + Send + 'static) {
+        let routes = Arc::clone(&self.routes);
+        self.spawn(async move {
+            // A task of its own, so that even a panic ends in an answer.
+            done(tokio::spawn(routes.attempt(parcel)).await.unwrap_or_else(Answer::failed));
+        });
+    }
+
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.runtime.as_ref().expect("the runtime stays until drop").spawn(task);
+    }
+}
+
+impl Routes {
+    /// The host is checked here for every attempt, even one that will reuse a connection.
+    async fn attempt(self: Arc<Self>, Parcel { url, headers, body }: Parcel) -> Answer {
+        let deadline = Instant::now() + TIME_LIMIT;
+        match timeout_at(deadline, self.policy.check(&url)).await {
+            Ok(Ok(url)) => {
+                let client = if url.scheme() == "https" { &self.https } else { &self.http };
+                client.post(url.as_str(), &headers, body, deadline).await
+            }
+            Ok(Err(refusal)) => Answer::failed(refused(refusal)),
+            Err(_) => Answer::timed_out(),
+        }
+    }
+}
+
+/// A new connection dials exactly the addresses that it has just checked, so an answer that
+/// changes between two lookups gains nothing.
+fn checked_dns(policy: &Policy, encrypted: bool) -> Dns {
+    let policy = policy.clone();
+    Dns(Arc::new(move |name| {
+        let policy = policy.clone();
+        Box::pin(async move {
+            let addresses = policy.resolve(name, encrypted).await.map_err(refused)?;
+            let sockets = addresses.into_iter().map(|address| SocketAddr::from((address, 0)));
+            Ok(sockets.collect::<Vec<_>>().into_iter())
+        })
+    }))
+}
+
+fn refused(refusal: Refusal) -> String {
+    format!("the URL is refused: {refusal}")
+}
+
+impl Drop for Courier {
+    fn drop(&mut self) {
+        // A plain drop would wait for a stuck name lookup, and panics in asynchronous code.
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}

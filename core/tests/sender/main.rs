@@ -1,0 +1,13 @@
+//! One behaviour suite for both outboxes, against loopback servers. Run it under
+//! `scripts/with-servers`.
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod addresses;
+mod delivering;
+mod endpoints;
+mod fixture;
+mod publishing;
+mod sink;
