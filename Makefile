@@ -19,11 +19,11 @@ PYTHON := $(VENV)/bin/python
 LANGUAGES := rust python node php
 BINDINGS := python node php
 
-include $(LANGUAGES:%=make/%.mk)
+include $(LANGUAGES:%=make/%.mk) make/cli.mk
 
 .PHONY: dist demo test lint clean examples test-across build-packages test-packages
 
-dist: build-packages $(BINDINGS:%=dist-%)
+dist: build-packages $(BINDINGS:%=dist-%) dist-cli
 
 examples: build-packages $(BINDINGS:%=example-%)
 
@@ -37,7 +37,7 @@ test: test-packages
 	scripts/with-servers $(MAKE) $(LANGUAGES:%=test-%) test-across demo
 	scripts/compare-vector-runs $(FISCALHOOK_VECTOR_REPORT)
 
-test-across: examples $(PY_BUILD)/installed $(NODE_SQLITE) build/php-psr/psr.so
+test-across: examples example-platform dist-cli $(PY_BUILD)/installed $(NODE_SQLITE) build/php-psr/psr.so
 	scripts/with-servers $(PYTHON) -m pytest tests
 
 lint: test-packages $(LANGUAGES:%=lint-%)

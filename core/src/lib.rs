@@ -41,6 +41,9 @@ mod signature;
 pub mod testing;
 #[cfg(any(feature = "postgres", feature = "redis", feature = "delivery"))]
 mod tls;
+#[cfg(feature = "_command")]
+#[doc(hidden)]
+pub mod tools;
 mod verifier;
 
 #[cfg(feature = "_store")]

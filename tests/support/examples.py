@@ -21,13 +21,13 @@ def command(name, port):
 
 
 @contextlib.contextmanager
-def example(name, secret=SECRET):
+def example(name, secret=SECRET, *, port=None, environment="homologation"):
     """Runs an example on an empty data directory, and gives its port."""
-    port = free_port()
+    port = port or free_port()
     with tempfile.TemporaryDirectory() as data:
         env = {
             "WEBHOOK_SECRET": secret,
-            "NFE_ENVIRONMENT": "homologation",
+            "NFE_ENVIRONMENT": environment,
             "DATA_DIR": data,
             "PORT": port,
         }

@@ -46,6 +46,17 @@ def new_database(url):
     return f"{url.rpartition('/')[0]}/{name}"
 
 
+def make_certificate(directory, **owner):
+    """Leaves `ca.crt`, and a `server.crt` from it that names `localhost` alone."""
+    new = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj"
+    for command in (
+        f"{new} /CN=authority -keyout ca.key -out ca.crt",
+        f"{new} /CN=localhost -keyout server.key -out server.crt -CA ca.crt -CAkey ca.key"
+        " -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE",
+    ):
+        run(*command.split(), cwd=directory, **owner)
+
+
 class Server:
     """Use it in a `with`. It can be stopped, frozen and started again on the same port."""
 
@@ -71,7 +82,7 @@ class Server:
         self._stack.close()
 
     def prepare(self):
-        self.make_certificate()
+        make_certificate(self.directory, **AS_USER)
 
     def is_ready(self):
         return is_listening(self.port)
@@ -96,25 +107,6 @@ class Server:
 
     def run(self, *command):
         return run(*command, cwd=self.directory, **AS_USER)
-
-    def make_certificate(self):
-        """Leaves `ca.crt`, and a `server.crt` from it that names `localhost` alone."""
-        new = [
-            "openssl",
-            "req",
-            "-x509",
-            "-nodes",
-            "-newkey",
-            "ec",
-            "-pkeyopt",
-            "ec_paramgen_curve:P-256",
-        ]
-        self.run(*new, "-subj", "/CN=test authority", "-keyout", "ca.key", "-out", "ca.crt")
-        self.run(
-            *new, "-subj", "/CN=localhost", "-keyout", "server.key", "-out", "server.crt",
-            "-CA", "ca.crt", "-CAkey", "ca.key",
-            "-addext", "subjectAltName=DNS:localhost", "-addext", "basicConstraints=CA:FALSE",
-        )  # fmt: skip
 
 
 class Postgres(Server):

@@ -65,6 +65,11 @@ impl Answer {
         self.error.is_none() && self.status.is_some_and(|status| (200..300).contains(&status))
     }
 
+    #[cfg(feature = "_command")]
+    pub(crate) fn is_timeout(&self) -> bool {
+        self.error == Self::timed_out().error
+    }
+
     pub(crate) fn failed(error: impl ToString) -> Self {
         Self { error: Some(error.to_string()), ..Self::default() }
     }

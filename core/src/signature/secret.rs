@@ -16,13 +16,19 @@ impl Secret {
     /// The key is the whole text, `whsec_` included. Blank text is no secret: anyone can sign
     /// with an empty key.
     pub fn new(text: &str) -> Option<Self> {
-        // Control characters count as padding because HMAC treats a key of NULs as the empty one.
-        let text =
-            text.trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}');
-        if text.is_empty() {
-            return None;
-        }
-        Hmac::new_from_slice(text.as_bytes()).ok().map(Self)
+        Some(Self::trim(text))
+            .filter(|text| !text.is_empty())
+            .map(|text| Self::raw(text.as_bytes()))
+    }
+
+    /// Control characters count as padding because HMAC treats a key of NULs as the empty one.
+    pub fn trim(text: &str) -> &str {
+        text.trim_matches(|c: char| c.is_whitespace() || c.is_control() || c == '\u{feff}')
+    }
+
+    /// Any key, even an empty one. Never for a verifier.
+    pub fn raw(key: &[u8]) -> Self {
+        Self(Hmac::new_from_slice(key).expect("HMAC takes a key of any length"))
     }
 
     /// The usable secrets of a list, which may be none.

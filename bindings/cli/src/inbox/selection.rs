@@ -1,0 +1,84 @@
+//! Which of an inbox's events a command is about.
+
+use fiscalhook::{Entry, EntryState, Filter, Inbox, Provider};
+
+use crate::failure::{Failure, Result};
+use crate::input;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Filters")]
+pub struct Selection {
+    /// waiting, held, dead, done or unmatched
+    #[arg(long)]
+    pub state: Option<EntryState>,
+    /// The provider's type, such as nfe.autorizada
+    #[arg(long)]
+    r#type: Option<String>,
+    /// The note's ref or externalId
+    #[arg(long)]
+    r#ref: Option<String>,
+    /// The account, for a receiver that serves many
+    #[arg(long)]
+    account: Option<String>,
+    /// The platform
+    #[arg(long, value_name = "P", ignore_case = true, value_parser = input::provider())]
+    provider: Option<Provider>,
+}
+
+impl Selection {
+    /// Gives each matching entry to `each`, a page at a time, until it returns `false`.
+    pub fn visit(
+        &self,
+        inbox: &Inbox,
+        id: Option<&str>,
+        mut each: impl FnMut(Entry) -> Result<bool>,
+    ) -> Result<()> {
+        let mut filter = Filter::default();
+        filter.state = self.state;
+        filter.r#type = self.r#type.as_deref().map(known_spelling);
+        filter.r#ref = self.r#ref.clone();
+        filter.id = id.map(Into::into);
+        loop {
+            let page = inbox.list(&filter)?;
+            let Some(last) = page.last() else { return Ok(()) };
+            filter.after = last.position;
+            for entry in page.into_iter().filter(|entry| self.is_of_sender(entry)) {
+                if !each(entry)? {
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    pub fn only(&self, inbox: &Inbox, id: &str) -> Result<Entry> {
+        let mut found = Vec::new();
+        self.visit(inbox, Some(id), |entry| {
+            found.push(entry);
+            Ok(found.len() < 2)
+        })?;
+        match (found.pop(), found.is_empty()) {
+            (Some(entry), true) => Ok(entry),
+            (Some(_), false) => {
+                Err(Failure::usage("several events have this id: add --account or --provider"))
+            }
+            (None, _) => {
+                Err(Failure::new(format!("no stored event has the id {id:?}, compared exactly")))
+            }
+        }
+    }
+
+    fn is_of_sender(&self, Entry { event, .. }: &Entry) -> bool {
+        self.provider.is_none_or(|provider| provider == event.provider())
+            && self
+                .account
+                .as_deref()
+                .is_none_or(|name| name == event.account().unwrap_or_default())
+    }
+}
+
+/// A documented type may be typed in any letter case. Another is stored as it came.
+fn known_spelling(typed: &str) -> String {
+    let mut known =
+        [Provider::EmissorNfe, Provider::Emitza].into_iter().flat_map(Provider::event_types);
+    known.find(|known| known.eq_ignore_ascii_case(typed.trim())).unwrap_or(typed).to_owned()
+}

@@ -1,0 +1,92 @@
+//! The arguments that several commands share, and the files that they name.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use fiscalhook::{Provider, Timestamp, bridge, tools};
+
+use crate::failure::{Failure, Result};
+use crate::output;
+
+/// Twice the largest body that a receiver takes by default.
+const MAX_FILE: u64 = 8 << 20;
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct Platform {
+    /// The platform
+    #[arg(long, value_name = "P", ignore_case = true, value_parser = provider())]
+    pub provider: Provider,
+}
+
+pub fn provider() -> impl TypedValueParser<Value = Provider> {
+    PossibleValuesParser::new(["emissornfe", "emitza"]).try_map(|name| name.parse::<Provider>())
+}
+
+#[derive(clap::Args)]
+pub struct Secret {
+    /// A file that holds the endpoint's secret [default: the variable FISCALHOOK_SECRET]
+    #[arg(long, value_name = "FILE")]
+    secret_file: Option<PathBuf>,
+}
+
+impl Secret {
+    /// Reads the secret to sign with, and warns if it looks wrongly saved.
+    pub fn for_signing(&self) -> Result<String> {
+        let secret = self.read()?;
+        tools::secret_doubt(&secret).into_iter().for_each(output::note);
+        Ok(secret)
+    }
+
+    pub fn read(&self) -> Result<String> {
+        let secret = match &self.secret_file {
+            // The path is not repeated, in case it is the secret itself.
+            Some(path) => String::from_utf8(read_as(path, "the secret file")?)
+                .map_err(|_| Failure::usage("the secret file is not UTF-8 text"))?,
+            None => std::env::var("FISCALHOOK_SECRET").unwrap_or_default(),
+        };
+        let missing = "there is no secret: set FISCALHOOK_SECRET, or pass --secret-file";
+        fiscalhook::sign(&secret, "").map_err(|_| Failure::usage(missing))?;
+        Ok(secret)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Clock {
+    /// The time to use as now: Unix seconds, or such as 2026-10-04T15:50:12-03:00
+    #[arg(long, value_name = "T", value_parser = time)]
+    now: Option<Timestamp>,
+}
+
+impl Clock {
+    pub fn now(&self) -> i64 {
+        self.now.unwrap_or_else(Timestamp::now).as_second()
+    }
+}
+
+pub fn time(text: &str) -> fiscalhook::Result<Timestamp> {
+    match text.trim().parse() {
+        Ok(seconds) => bridge::time("it", seconds),
+        Err(_) => bridge::time_text("if not Unix seconds, it", text),
+    }
+}
+
+/// A file's bytes, or with `-` those of standard input.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    read_as(path, &path.display().to_string())
+}
+
+fn read_as(path: &Path, name: &str) -> Result<Vec<u8>> {
+    let unreadable = |error| Failure::usage(format!("cannot read {name}: {error}"));
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(io::stdin())
+    } else {
+        Box::new(File::open(path).map_err(unreadable)?)
+    };
+    let mut bytes = Vec::new();
+    if source.take(MAX_FILE + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > MAX_FILE {
+        return Err(Failure::usage(format!("cannot read {name}: it is over the limit of 8 MiB")));
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,106 @@
+//! The platform's HTTP API, as a thin layer over the core's sender.
+
+mod dialect;
+mod openapi;
+mod problem;
+mod request;
+mod routes;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use fiscalhook::sender::Sender;
+use fiscalhook::tools;
+use tokio::sync::oneshot;
+
+use self::dialect::Dialect;
+use crate::failure::{Failure, Outcome, Result, exit};
+use crate::input::Platform;
+use crate::{output, server};
+
+const EXAMPLES: &str = "Environment:
+  FISCALHOOK_TOKEN       The API's bearer token. Without it, one is made up and printed
+  FISCALHOOK_MASTER_KEY  64 hex digits with which to encrypt the endpoints' secrets
+
+Examples:
+  fiscalhook serve --provider emissornfe --store sandbox.db --allow-loopback --time-scale 3600
+  fiscalhook serve --provider emitza --store postgres://db.example.com/outbox --listen 0.0.0.0:8787";
+
+/// Run a provider's webhook platform: its HTTP API, signing, retries and history
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Serve {
+    #[command(flatten)]
+    platform: Platform,
+    /// A SQLite file, which is created if missing, or a postgres:// URL
+    #[arg(long, value_name = "S", env = "FISCALHOOK_STORE", hide_env_values = true)]
+    store: String,
+    /// The address, or a port on loopback
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8787")]
+    listen: String,
+    /// For development: let endpoints be on loopback, over http too
+    #[arg(long)]
+    allow_loopback: bool,
+    /// Divide the waits between attempts by N
+    #[arg(long, value_name = "N", default_value_t = 1.0)]
+    time_scale: f64,
+}
+
+struct App {
+    sender: Sender,
+    dialect: Dialect,
+    token: String,
+}
+
+impl Serve {
+    pub async fn run(self) -> Outcome {
+        let _ = env_logger::builder().filter_level(log::LevelFilter::Warn).try_init();
+        let listener = server::bind(&self.listen).await?;
+        let sender = self.sender()?;
+        let app = App {
+            sender: sender.clone(),
+            dialect: Dialect::of(sender.provider()),
+            token: token()?,
+        };
+
+        let (stop, (running, ended)) = (Arc::new(AtomicBool::new(false)), oneshot::channel::<()>());
+        let stopping = Arc::clone(&stop);
+        let dispatcher = tokio::task::spawn_blocking(move || {
+            let _running = running;
+            sender.dispatch(&stopping)
+        });
+        // With no dispatcher, accepted events would only pile up.
+        let served = server::run(listener, routes::router(app), async { drop(ended.await) }).await;
+        stop.store(true, Relaxed);
+        dispatcher.await.map_err(Failure::new)??;
+        served.and(exit(true))
+    }
+
+    fn sender(&self) -> Result<Sender> {
+        if tools::is_in_memory(&self.store) {
+            return Err(Failure::usage(
+                "a store in memory would lose accepted events: give a file",
+            ));
+        }
+        let mut builder =
+            Sender::builder(self.platform.provider, &self.store).time_scale(self.time_scale);
+        if self.allow_loopback {
+            builder = builder.allow_loopback();
+        }
+        // An empty key is refused, so that a lost one never means secrets in plain text.
+        if let Some(key) = std::env::var_os("FISCALHOOK_MASTER_KEY") {
+            builder = builder.master_key(&key.to_string_lossy());
+        }
+        Ok(builder.open()?)
+    }
+}
+
+fn token() -> Result<String> {
+    let given = std::env::var("FISCALHOOK_TOKEN").unwrap_or_default();
+    if !given.trim().is_empty() {
+        return Ok(given.trim().to_owned());
+    }
+    let token = tools::new_token()?;
+    output::line(format!("FISCALHOOK_TOKEN={token}"))?;
+    Ok(token)
+}

@@ -1,0 +1,163 @@
+//! Every route, in one table from which both the router and the OpenAPI document are made.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::{Method, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::on;
+use fiscalhook::sender::SenderError;
+use serde_json::{Value, json};
+
+use super::dialect::PUBLISHED;
+use super::problem::{self, Problem};
+use super::request::Call;
+use super::{App, openapi};
+
+type Reply = Result<Value, Problem>;
+
+pub struct Route {
+    pub method: Method,
+    /// A provider with no path for it does not have it.
+    pub paths: [&'static str; 2],
+    pub summary: &'static str,
+    /// The schemas of the request and the response, by name.
+    pub schemas: (&'static str, &'static str),
+    pub status: u16,
+    pub is_public: bool,
+    handle: fn(&App, &Call) -> Reply,
+}
+
+const fn route(
+    method: Method,
+    paths: [&'static str; 2],
+    summary: &'static str,
+    schemas: (&'static str, &'static str),
+    status: u16,
+    handle: fn(&App, &Call) -> Reply,
+) -> Route {
+    Route { method, paths, summary, schemas, status, is_public: false, handle }
+}
+
+const fn public(
+    path: &'static str,
+    summary: &'static str,
+    handle: fn(&App, &Call) -> Reply,
+) -> Route {
+    let mut route = route(Method::GET, [path; 2], summary, ("", "Object"), 200, handle);
+    route.is_public = true;
+    route
+}
+
+const ALL: [&str; 2] = ["/webhooks", "/v1/webhooks"];
+const ONE: &str = "/webhooks/{id}";
+
+#[rustfmt::skip]
+pub static ROUTES: [Route; 12] = [
+    route(Method::POST, ALL, "Register a webhook", ("NewWebhook", "WebhookWithSecret"), 201, create),
+    route(Method::GET, ALL, "List the webhooks", ("", "Webhooks"), 200, list),
+    route(Method::GET, [ONE, ""], "Read a webhook", ("", "Webhook"), 200, read),
+    route(Method::PATCH, [ONE, ""], "Change or pause a webhook", ("Changes", "Webhook"), 200, update),
+    route(Method::DELETE, [ONE, "/v1/webhooks/{id}"], "Remove a webhook and its history", ("", ""), 204, delete),
+    route(Method::POST, ["/webhooks/{id}/segredo", ""], "Make a new secret", ("", "WebhookWithSecret"), 200, rotate),
+    route(Method::POST, ["/webhooks/{id}/teste", "/v1/webhooks/{id}/test"], "Send the test event now", ("", "Delivery"), 200, test),
+    route(Method::GET, ["/webhooks/{id}/entregas", ""], "List the deliveries, newest first", ("", "Deliveries"), 200, history),
+    route(Method::POST, ["/webhooks/{id}/entregas/{entrega}/reenviar", ""], "Send an event again", ("", "Delivery"), 201, resend),
+    route(Method::POST, ["/events"; 2], "Publish an event", ("Event", "Published"), 202, publish),
+    public("/health", "Check the server and its store", health),
+    public("/openapi.json", "Read this document", |app, _| Ok(openapi::document(app.dialect))),
+];
+
+pub fn router(app: App) -> Router {
+    let dialect = app.dialect;
+    let refuse = |status: StatusCode| move || async move { Problem::from(status).respond(dialect) };
+    let mut router = Router::new();
+    for route in ROUTES.iter().filter(|route| !dialect.pick(route.paths).is_empty()) {
+        let method = route.method.clone().try_into().expect("a standard method");
+        let handler = move |State(app), request| async move {
+            answer(app, route, request).await.unwrap_or_else(|problem| problem.respond(dialect))
+        };
+        router = router.route(dialect.pick(route.paths), on(method, handler));
+    }
+    router
+        .fallback(refuse(StatusCode::NOT_FOUND))
+        .method_not_allowed_fallback(refuse(StatusCode::METHOD_NOT_ALLOWED))
+        .with_state(Arc::new(app))
+}
+
+async fn answer(
+    app: Arc<App>,
+    route: &'static Route,
+    request: Request,
+) -> Result<Response, Problem> {
+    let call =
+        if route.is_public { Call::default() } else { Call::read(request, &app.token).await? };
+    let handled = tokio::task::spawn_blocking(move || (route.handle)(&app, &call)).await;
+    let body = handled.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)??;
+    let status = StatusCode::from_u16(route.status).expect("a standard status");
+    Ok(if body.is_null() { status.into_response() } else { problem::json(status, body) })
+}
+
+fn create(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
+    let (endpoint, secret) =
+        sender.create_endpoint(&call.account, dialect.settings(&call.body)?)?;
+    Ok(dialect.endpoint(&endpoint, Some(secret)))
+}
+
+/// An account's webhooks always fit the first page.
+fn list(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
+    let endpoints = sender.endpoints(&call.account)?;
+    let shown = if call.page()? == 1 { &endpoints[..] } else { &[] };
+    let data = shown.iter().map(|endpoint| dialect.endpoint(endpoint, None));
+    call.paginated(data.collect(), endpoints.len() as u64, "")
+}
+
+fn read(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
+    Ok(dialect.endpoint(&sender.endpoint(&call.account, call.path("id"))?, None))
+}
+
+fn update(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
+    let changes = dialect.settings(&call.body)?;
+    Ok(dialect.endpoint(&sender.update_endpoint(&call.account, call.path("id"), changes)?, None))
+}
+
+fn delete(app: &App, call: &Call) -> Reply {
+    app.sender.delete_endpoint(&call.account, call.path("id"))?;
+    Ok(Value::Null)
+}
+
+/// Reads first, so that no failure can come between making a secret and showing it.
+fn rotate(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
+    let endpoint = sender.endpoint(&call.account, call.path("id"))?;
+    Ok(dialect.endpoint(&endpoint, Some(sender.rotate_secret(&call.account, &endpoint.id)?)))
+}
+
+fn test(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
+    Ok(dialect.delivery(&sender.send_test(&call.account, call.path("id"))?))
+}
+
+fn history(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
+    let status = call.query("status").map(|name| dialect.status(name)).transpose()?;
+    let page = sender.deliveries(&call.account, call.path("id"), status, call.page()?)?;
+    let data = page.deliveries.iter().map(|delivery| dialect.delivery(delivery));
+    let filter = call.query("status").map(|name| format!("status={name}&"));
+    call.paginated(data.collect(), page.total, &filter.unwrap_or_default())
+}
+
+fn resend(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
+    let delivery = call.path("entrega").parse().map_err(|_| SenderError::NotFound)?;
+    Ok(dialect.delivery(&sender.resend(&call.account, call.path("id"), delivery)?))
+}
+
+fn publish(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
+    let event = sender.publish(&call.account, &call.body)?;
+    Ok(dialect
+        .object(&PUBLISHED, [json!(event.id), json!(event.deliveries), json!(event.duplicate)])
+        .into())
+}
+
+fn health(app: &App, _: &Call) -> Reply {
+    app.sender.ping()?;
+    Ok(json!({"status": "ok"}))
+}

@@ -1,0 +1,50 @@
+//! Posts to a URL that the person at the terminal chose, so no address policy applies.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+use url::Url;
+
+use crate::sender::client::{self, Answer, Client, Dns, TIME_LIMIT};
+use crate::testing::Delivery;
+use crate::{Error, Result};
+
+/// Posts as a platform would: 10 s in all, and no redirect. It needs a Tokio runtime.
+#[derive(Clone)]
+pub struct Poster {
+    url: Url,
+    client: Client,
+}
+
+impl Poster {
+    /// Checks the URL, which no message repeats: it may hold a token.
+    pub fn new(url: &str) -> Result<Self> {
+        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or_else(|| {
+            Error::config(
+                "the URL must start with http:// or https://, as in http://localhost:8000/hooks",
+            )
+        })?;
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(Error::config(
+                "the URL must hold no user name or password: no platform sends one",
+            ));
+        }
+        let dns = Dns(Arc::new(|name| {
+            Box::pin(async {
+                Ok(tokio::net::lookup_host((name, 0)).await?.collect::<Vec<_>>().into_iter())
+            })
+        }));
+        Ok(Self { url, client: Client::new(dns, client::system_trust()) })
+    }
+
+    /// Posts a signed delivery.
+    pub async fn deliver(&self, delivery: Delivery) -> Answer {
+        self.post(&delivery.headers, delivery.body).await
+    }
+
+    /// Posts any body and headers.
+    pub async fn post(&self, headers: &[(&str, String)], body: Vec<u8>) -> Answer {
+        self.client.post(self.url.as_str(), headers, body, Instant::now() + TIME_LIMIT).await
+    }
+}
