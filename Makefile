@@ -19,7 +19,7 @@ PYTHON := $(VENV)/bin/python
 LANGUAGES := rust python node php
 BINDINGS := python node php
 
-include $(LANGUAGES:%=make/%.mk) make/cli.mk
+include $(LANGUAGES:%=make/%.mk) make/cli.mk make/bench.mk make/checks.mk
 
 .PHONY: dist demo test lint clean examples test-across build-packages test-packages
 
@@ -37,7 +37,7 @@ test: test-packages
 	scripts/with-servers $(MAKE) $(LANGUAGES:%=test-%) test-across demo
 	scripts/compare-vector-runs $(FISCALHOOK_VECTOR_REPORT)
 
-test-across: examples example-platform dist-cli $(PY_BUILD)/installed $(NODE_SQLITE) build/php-psr/psr.so
+test-across: dist examples example-platform $(PY_BUILD)/installed $(NODE_SQLITE) build/php-psr/psr.so
 	scripts/with-servers $(PYTHON) -m pytest tests
 
 lint: test-packages $(LANGUAGES:%=lint-%)

@@ -3,7 +3,7 @@
 PHP_LIBRARY := $(ARTIFACTS)/libfiscalhook_php.$(if $(filter Darwin,$(shell uname)),dylib,so)
 PHP := php -d extension=$(CURDIR)/dist/fiscalhook.so
 
-.PHONY: dist-php test-php lint-php example-php
+.PHONY: dist-php install-php test-php lint-php example-php
 
 # A running PHP has the old file mapped, so the new one is renamed over it, never written into it.
 dist-php:
@@ -12,6 +12,9 @@ dist-php:
 	cp -R bindings/php/lib/. dist/php
 	@cmp -s $(PHP_LIBRARY) dist/fiscalhook.so || { \
 		cp $(PHP_LIBRARY) dist/.fiscalhook.so.$$$$ && mv -f dist/.fiscalhook.so.$$$$ dist/fiscalhook.so; }
+
+install-php: build-packages dist-php
+	@scripts/install-php-extension dist/fiscalhook.so
 
 test-php: dist-php
 	scripts/with-servers $(PHP) "$$(command -v phpunit)" --configuration bindings/php/phpunit.xml

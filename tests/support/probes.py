@@ -40,11 +40,11 @@ class Site(contextlib.ExitStack):
                 "--threads=50", f"--bind=127.0.0.1:{port}", f"--pythonpath={APPS}", "receiver:app",
             ],
             "node": lambda: ["node", APPS / "receiver.js"],
-            "php": lambda: self._fpm(port, workers),
+            "php": lambda: [*fpm_command(self.directory, port, workers), *PHP[1:]],
         }[language]()  # fmt: skip
         process = self._start([*prefix, *command], PORT=port, **settings)
         process.wait_for_port(port)
-        return Endpoint(process, port, fastcgi=language == "php")
+        return Endpoint(process, port, APPS / "receiver.php" if language == "php" else None)
 
     def work(self, language, **settings):
         return self._start(WORKERS[language], deferred=True, **settings)
@@ -76,21 +76,24 @@ class Site(contextlib.ExitStack):
         }
         return self.enter_context(Process(command, env, cwd=self.directory))
 
-    def _fpm(self, port, workers):
-        config = self.directory / f"fpm-{port}.conf"
-        config.write_text(
-            f"[global]\nerror_log = {self.directory}/fpm.log\n"
-            f"[www]\nlisten = 127.0.0.1:{port}\nclear_env = no\n"
-            f"pm = static\npm.max_children = {workers}\n"
-        )
-        version = run("php", "-r", "echo PHP_MAJOR_VERSION, '.', PHP_MINOR_VERSION;")
-        as_root = ["--allow-to-run-as-root"] if os.geteuid() == 0 else []
-        return [program(f"php-fpm{version}"), *PHP[1:], "--nodaemonize", "-y", config, *as_root]
+
+def fpm_command(directory, port, workers):
+    config = directory / f"fpm-{port}.conf"
+    config.write_text(
+        f"[global]\nerror_log = {directory}/fpm.log\n"
+        f"[www]\nlisten = 127.0.0.1:{port}\nclear_env = no\n"
+        f"pm = static\npm.max_children = {workers}\n"
+    )
+    version = run("php", "-r", "echo PHP_MAJOR_VERSION, '.', PHP_MINOR_VERSION;")
+    as_root = ["--allow-to-run-as-root"] if os.geteuid() == 0 else []
+    return [program(f"php-fpm{version}"), "--nodaemonize", "-y", config, *as_root]
 
 
 class Endpoint:
-    def __init__(self, process, port, fastcgi):
-        self.process, self.port, self.fastcgi = process, port, fastcgi
+    """An HTTP server, or with `script` PHP-FPM."""
+
+    def __init__(self, process, port, script):
+        self.process, self.port, self.script = process, port, script
         self._fastcgi_log = []
 
     @property
@@ -99,11 +102,11 @@ class Endpoint:
 
     def send(self, sent):
         """Returns the reply's status and outcome, and raises OSError if none came."""
-        if not self.fastcgi:
+        if not self.script:
             return post(self.port, "/", sent)
         env = {
             "REQUEST_METHOD": "POST",
-            "SCRIPT_FILENAME": str(APPS / "receiver.php"),
+            "SCRIPT_FILENAME": str(self.script),
             "CONTENT_TYPE": "application/json",
             "CONTENT_LENGTH": str(len(sent.body)),
             "HTTP_X_WEBHOOK_SIGNATURE": sent.headers["X-Webhook-Signature"],

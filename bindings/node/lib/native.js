@@ -2,6 +2,7 @@
 
 // Loads the addon, and makes its functions throw the public error classes.
 
+const { existsSync } = require('node:fs');
 const { types } = require('node:util');
 
 const file = require('./addon-path.js');
@@ -15,7 +16,9 @@ const isPromise = /** @type {never} */ (types.isPromise);
 /** @returns {Addon} */
 function load() {
   try {
-    return require(file);
+    // A release keeps each platform's addon in a package of its own.
+    const prebuilt = `fiscalhook-${process.platform}-${process.arch}`;
+    return require(existsSync(file) ? file : prebuilt);
   } catch (cause) {
     throw new Error(
       `fiscalhook could not load ${file}. Install a tarball built for ${process.platform}-` +

@@ -123,7 +123,7 @@ impl Client {
         let exchange = async {
             let mut request = Request::post(url.parse::<Uri>()?);
             for (name, value) in headers {
-                request = request.header(*name, value);
+                request = request.header(*name, value.as_bytes());
             }
             let mut response = self.0.request(request.body(body.into())?).await?;
             answer.status = Some(response.status().as_u16());

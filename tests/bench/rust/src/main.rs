@@ -1,6 +1,7 @@
 //! The Rust side of `make bench`. `tests/bench/run.py` starts it and turns its times into ratios.
 
 mod race;
+mod sender;
 mod stores;
 mod verify;
 
@@ -11,6 +12,8 @@ fn main() {
         ["stores", body, store] => stores::against_bare(body, store),
         ["redis", body, url] => stores::against_round_trips(body, url),
         ["growth", body, ref stores @ ..] => stores::as_they_grow(body, stores),
+        ["sender", body, store] => sender::against_client(body, store),
+        ["hanging", body, quiet, crowded] => sender::beside_hanging(body, [quiet, crowded]),
         _ => panic!("run this through `make bench`"),
     }
 }

@@ -104,7 +104,7 @@ fn inline<'a>(events: &'a Events, store: &str, suffix: &str) -> Contender<'a> {
     })
 }
 
-fn engine(store: &str) -> &'static str {
+pub fn engine(store: &str) -> &'static str {
     if store.starts_with("postgres://") { "postgres" } else { "sqlite" }
 }
 

@@ -11,9 +11,9 @@ final class Extension
     {
         if (!extension_loaded('fiscalhook')) {
             throw new \LogicException(
-                'the fiscalhook extension is not loaded: build it with `make dist-php` in the fiscalhook '
-                . 'repository, add `extension=/path/to/dist/fiscalhook.so` to '
-                . (php_ini_loaded_file() ?: 'php.ini') . ', and restart PHP',
+                'the fiscalhook extension is not loaded: run `make install-php` in a clone of fiscalhook, '
+                . 'or add `extension=/path/to/fiscalhook.so` to '
+                . (php_ini_loaded_file() ?: 'php.ini') . '. Then restart PHP',
             );
         }
     }

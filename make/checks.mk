@@ -1,0 +1,41 @@
+# The checks that are too long for `make test`, or need tools that it does not install.
+
+.PHONY: soak fuzz test-newest lint-workflows
+
+EVENTS ?= 100000
+SEED ?= 1
+
+soak: test-packages dist-cli dist-php $(PY_BUILD)/installed $(NODE_ADDON) $(NODE_SQLITE)
+	PYTHONPATH=tests $(PYTHON) -m soak --events $(EVENTS) --seed $(SEED)
+
+FUZZ := $(CURDIR)/build/fuzz
+FUZZ_TARGETS ?= header envelope identifiers capture
+FUZZ_SECONDS ?= 180
+
+# The core has no unsafe code, so it needs no sanitizer, and so no nightly compiler.
+fuzz: export CARGO_PROFILE_RELEASE_LTO := off
+fuzz: export CARGO_PROFILE_RELEASE_STRIP := none
+fuzz: $(FUZZ)/bin/cargo-fuzz
+	python3 tests/fuzz/seeds.py $(FUZZ)/corpus
+	for target in $(FUZZ_TARGETS); do \
+		$< run --fuzz-dir tests/fuzz --target-dir $(FUZZ)/target --sanitizer none \
+			$$target $(FUZZ)/corpus/$$target -- -max_total_time=$(FUZZ_SECONDS) -max_len=8192 \
+			-timeout=5 -rss_limit_mb=512 -artifact_prefix=$(FUZZ)/$$target-; \
+	done
+
+$(FUZZ)/bin/cargo-fuzz:
+	cargo install --locked --debug --root $(FUZZ) cargo-fuzz
+
+NEWEST := $(CURDIR)/build/newest
+
+$(NEWEST)/.ready:
+	@command -v micromamba >/dev/null || { echo "This target needs micromamba on the PATH." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(NEWEST) --channel conda-forge nodejs=24 php=8.5 actionlint
+	@touch $@
+
+# The addon serves every Node. The extension is built again, for the other PHP.
+test-newest: test-packages $(NEWEST)/.ready $(NODE_ADDON) $(NODE_TOOLS) lint-workflows
+	scripts/with-servers scripts/test-runtimes $(NEWEST)
+
+lint-workflows: $(NEWEST)/.ready
+	$(NEWEST)/bin/actionlint .github/workflows/*.yml

@@ -1,0 +1,56 @@
+"""Fills stores by SQL, with copies of one row. Through the product it would take minutes."""
+
+import contextlib
+import sqlite3
+
+from support.servers import sql
+
+import fiscalhook
+
+SECRET = "whsec_only_for_tests"
+
+
+def execute(store, script):
+    if store.startswith("postgres://"):
+        sql(store, script.replace("RANDOM_KEY", "sha256(gen_random_uuid()::text::bytea)"))
+        sql(store, "VACUUM ANALYZE")
+        sql(store, "CHECKPOINT")
+    else:
+        with contextlib.closing(sqlite3.connect(store)) as database:
+            script = script.replace("RANDOM_KEY", "randomblob(32)")
+            database.executescript(f"PRAGMA cache_size = -500000; BEGIN; {script} COMMIT;")
+
+
+def copies(table, columns, count, **different):
+    """A statement that takes a table of one row to `count` rows."""
+    names, values = ", ".join([columns, *different]), ", ".join([columns, *different.values()])
+    return f"""
+        WITH RECURSIVE copies (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < {count})
+        INSERT INTO {table} ({names}) SELECT {values} FROM {table}, copies;"""
+
+
+def with_done_events(store, body, count):
+    inbox = fiscalhook.Inbox(store)
+    inbox.put(fiscalhook.Verifier("emissornfe", SECRET).verify(body, fiscalhook.sign(SECRET, body)))
+    inbox.next().complete()
+    del inbox
+    event = (
+        "state, token, attempts, due_at, expires_at, received_at, namespace, provider, version,"
+        " signed_at, account, id, type, ref, body"
+    )
+    execute(
+        store,
+        copies("fiscalhook_events", event, count, key="RANDOM_KEY", note="RANDOM_KEY")
+        + copies("fiscalhook_notes", "mark, token, held_until, expires_at", count, key="RANDOM_KEY"),
+    )
+    return store
+
+
+def with_due_deliveries(store, count):
+    """`store` holds one event, and its one pending delivery."""
+    event = "provider, account, type, token, published_at, body"
+    execute(
+        store,
+        copies("fiscalhook_outbox", event, count, id="'copy-' || n")
+        + copies("fiscalhook_deliveries", "endpoint, due_at, created_at", count, event="n"),
+    )

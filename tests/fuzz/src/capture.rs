@@ -1,0 +1,21 @@
+//! No saved request or pasted header crashes `fiscalhook verify`, or makes it show the secret.
+
+#![no_main]
+
+use fiscalhook::tools::{Capture, diagnose};
+use fiscalhook::{Provider, Verifier};
+
+const SECRET: &str = "whsec_fuzz";
+const NOW: i64 = 1_700_000_000;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let provider = Provider::EmissorNfe;
+    Capture::default().set_signature(provider, &String::from_utf8_lossy(input));
+    let Ok(capture) = Capture::read(input) else { return };
+    assert!(capture.body.len() <= input.len());
+    let verifier = Verifier::new(provider, [SECRET]).unwrap();
+    let error = verifier.verify_at(&capture.body, &capture.headers, NOW).unwrap_err();
+    for cause in diagnose(provider, SECRET, &capture, NOW, &error) {
+        assert!(!cause.explanation.contains(SECRET));
+    }
+});

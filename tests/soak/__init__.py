@@ -1,0 +1,1 @@
+"""Sends many events through the whole system while breaking it, then checks what the shops hold."""

@@ -1,0 +1,47 @@
+'use strict';
+
+const fs = require('node:fs');
+const http = require('node:http');
+
+const Database = require('better-sqlite3');
+
+const { Receiver, firstTime } = require('../../..');
+
+const { env } = process;
+const shop = new Database('shop.db');
+shop.pragma('synchronous = OFF');
+
+function failOnce(event, moment) {
+  if (event.data.falha === moment && fs.mkdirSync(`failed/${event.id}`, { recursive: true })) {
+    throw new Error('an injected failure');
+  }
+}
+
+const write = shop.transaction((event) => {
+  shop.prepare('INSERT INTO runs VALUES (?, ?)').run(event.id, Number(event.stale));
+  if (!event.stale) {
+    firstTime(shop, event, { scope: 'soak' }, () => {
+      shop.prepare('INSERT INTO effects VALUES (?)').run(event.id);
+    });
+    shop.prepare('REPLACE INTO notes VALUES (?, ?)').run(event.ref, event.type);
+  }
+  failOnce(event, 'before');
+});
+
+function handle(event) {
+  write.immediate(event);
+  failOnce(event, 'after');
+}
+
+const hooks = new Receiver('emissornfe', env.SECRETS.split(' '), {
+  store: env.STORE,
+  environment: 'homologation',
+  lease: Number(env.LEASE),
+  deferred: env.DEFERRED === '1',
+}).on('*', handle, { includeStale: true });
+
+if (process.argv[2] === 'work') {
+  hooks.work();
+} else {
+  http.createServer(hooks.express()).listen(Number(env.PORT), '127.0.0.1');
+}

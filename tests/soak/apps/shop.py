@@ -1,0 +1,59 @@
+import contextlib
+import os
+import sqlite3
+import uuid
+from pathlib import Path
+
+import flask
+
+import fiscalhook
+
+BREAK = os.environ["BREAK"]
+
+
+def fail_once(event, moment):
+    if event.data.get("falha") == moment:
+        with contextlib.suppress(FileExistsError):
+            Path("failed", event.id).mkdir()
+            raise RuntimeError("an injected failure")
+
+
+def handle(event):
+    with contextlib.closing(sqlite3.connect("shop.db", isolation_level=None)) as shop, shop:
+        shop.executescript("PRAGMA synchronous = OFF; BEGIN IMMEDIATE")
+        shop.execute("INSERT INTO runs VALUES (?, ?)", [event.id, event.stale])
+        if not event.stale or BREAK == "order":
+            if fiscalhook.first_time(shop, event, scope="soak") or BREAK == "first_time":
+                shop.execute("INSERT INTO effects VALUES (?)", [event.id])
+            shop.execute("REPLACE INTO notes VALUES (?, ?)", [event.ref, event.type])
+        fail_once(event, "before")
+    fail_once(event, "after")
+
+
+def receiver(namespace="default"):
+    hooks = fiscalhook.Receiver(
+        "emissornfe",
+        os.environ["SECRETS"].split(),
+        store=os.environ["STORE"],
+        environment="homologation",
+        namespace=namespace,
+        lease=float(os.environ["LEASE"]),
+        deferred=os.environ["DEFERRED"] == "1",
+    )
+    hooks.on("*", include_stale=True)(handle)
+    return hooks
+
+
+hooks, app = receiver(), flask.Flask(__name__)
+
+if __name__ == "__main__":
+    hooks.work()
+elif BREAK in ("dedup", "status"):
+
+    @app.post("/")
+    def broken():
+        chosen = receiver(uuid.uuid4().hex) if BREAK == "dedup" else hooks
+        reply = chosen.handle(flask.request.get_data(), flask.request.headers)
+        return reply.body, 200 if BREAK == "status" else reply.status
+else:
+    app.register_blueprint(fiscalhook.flask.blueprint(hooks, "/"))

@@ -1,0 +1,28 @@
+import pytest
+
+from soak.run import soak
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+def test_a_small_run_keeps_every_promise(engine):
+    problems, tally = soak(engine, 1500, seed=1, faults=6)
+    assert problems == []
+    assert tally["handled"] + tally["stale"] == 1500
+    assert min(tally[what] for what in ("stale", "failures", "resends", "dispatcher crashes")) > 0
+
+
+@pytest.mark.parametrize(
+    ("broken", "noticed"),
+    [
+        ("", set()),
+        ("dedup", {"handled again", "wrong state"}),
+        ("order", {"wrong state", "effect not once"}),
+        ("first_time", {"effect not once"}),
+        ("status", {"lost"}),
+    ],
+)
+def test_the_checker_notices_a_missing_safeguard(broken, noticed):
+    problems, _ = soak("sqlite", 500, seed=1, faults=0, shops=[("python", False, broken)])
+    names = {name for name, _ in problems}
+    assert names >= noticed
+    assert bool(names) == bool(broken)
