@@ -1,22 +1,32 @@
 //! A durable queue of events: commit, acknowledge, and handle later.
 
 use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::ledger::Ledger;
 use super::policy::{Operation, Verdict};
 use super::store::Queue;
 use super::{Claim, Outcome, StoreOptions};
-use crate::sender::wire::{self, random};
+use crate::sender::wire;
 use crate::{Error, Event, Provider, Result, Timestamp, db};
 
 /// Listing and counting read the whole namespace, and no platform is waiting for them.
 const REPORT_TIME: Duration = Duration::from_secs(60);
 
+/// `next` stays with a provider for this many events, so that an idle one is rarely asked and a
+/// backlog does not hold up the other.
+const STREAK: usize = 16;
+
 /// Keeps verified events until a worker has handled them. It shares its records with a
 /// [`Dedup`](crate::Dedup) on the same store and namespace.
 #[derive(Debug, Clone)]
-pub struct Inbox(Ledger);
+pub struct Inbox {
+    ledger: Ledger,
+    /// Counts calls of `next`. Divided by [`STREAK`], it says which provider to ask first.
+    turn: Arc<AtomicUsize>,
+}
 
 impl Inbox {
     /// Takes the path of a SQLite file or a `postgres://` URL. Nothing is opened until first use.
@@ -43,20 +53,26 @@ impl Inbox {
     /// Claims an event that is due, if there is one: the oldest, except that a note's events go
     /// lowest version first and one at a time.
     pub fn next(&self) -> Result<Option<Claim>> {
-        // A random start keeps one provider's backlog from holding up the other's.
-        let mut providers = Provider::ALL;
-        providers.rotate_left(usize::from(random::<1>()?[0]) % Provider::ALL.len());
-        providers.into_iter().find_map(|provider| self.next_of(provider).transpose()).transpose()
+        let first = self.turn.fetch_add(1, Relaxed) / STREAK;
+        for place in (first..).take(Provider::ALL.len()).map(|it| it % Provider::ALL.len()) {
+            if let Some(claim) = self.next_of(Provider::ALL[place])? {
+                if place != first % Provider::ALL.len() {
+                    self.turn.store(place * STREAK, Relaxed);
+                }
+                return Ok(Some(claim));
+            }
+        }
+        Ok(None)
     }
 
     /// Lists stored events in their order of arrival.
     pub fn list(&self, filter: &Filter) -> Result<Vec<Entry>> {
-        self.queue()?.list(&self.0.namespace, filter, Instant::now() + REPORT_TIME)
+        self.queue()?.list(&self.ledger.namespace, filter, Instant::now() + REPORT_TIME)
     }
 
     /// Counts the stored events in each state.
     pub fn counts(&self) -> Result<Counts> {
-        self.queue()?.counts(&self.0.namespace, Instant::now() + REPORT_TIME)
+        self.queue()?.counts(&self.ledger.namespace, Instant::now() + REPORT_TIME)
     }
 
     /// Makes a stored event due now, with all its attempts. Returns `false` if it is not stored,
@@ -73,14 +89,14 @@ impl Inbox {
 
     pub(crate) fn next_of(&self, provider: Provider) -> Result<Option<Claim>> {
         let token = wire::token()?;
-        let take = |event| self.0.request_with(token, Operation::Take, event);
+        let take = |event| self.ledger.request_with(token, Operation::Take, event);
         let mut deadline = db::deadline();
-        self.0.store.sweep_if_due(deadline);
+        self.ledger.store.sweep_if_due(deadline);
         while let Some((request, decision)) =
-            self.queue()?.next(&self.0.namespace, provider, &take, deadline)?
+            self.queue()?.next(&self.ledger.namespace, provider, &take, deadline)?
         {
             match decision.verdict {
-                Verdict::Granted => return Ok(Some(Claim::new(&self.0, request, &decision))),
+                Verdict::Granted => return Ok(Some(Claim::new(&self.ledger, request, &decision))),
                 Verdict::Buried => deadline = db::deadline(),
                 // Another worker got to this note first.
                 Verdict::Busy | Verdict::Refused if Instant::now() < deadline => {}
@@ -91,17 +107,17 @@ impl Inbox {
     }
 
     pub(super) fn over(ledger: Ledger) -> Result<Self> {
-        let inbox = Self(ledger);
+        let inbox = Self { ledger, turn: Arc::default() };
         inbox.queue()?;
         Ok(inbox)
     }
 
     fn ask(&self, operation: Operation, event: &Event) -> Result<bool> {
-        Ok(self.0.apply(self.0.request(operation, event))?.verdict == Verdict::Granted)
+        Ok(self.ledger.apply(self.ledger.request(operation, event))?.verdict == Verdict::Granted)
     }
 
     fn queue(&self) -> Result<&dyn Queue> {
-        self.0.store.records.queue().ok_or_else(|| {
+        self.ledger.store.records.queue().ok_or_else(|| {
             Error::config("Redis cannot hold an inbox: use a SQLite file or PostgreSQL")
         })
     }

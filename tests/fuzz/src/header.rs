@@ -20,8 +20,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     );
 
     let verifier = Verifier::new(Provider::Emitza, [SECRET]).unwrap();
-    let verdicts =
-        [verifier.verify_signature_at("{}", &*text, NOW), verifier.verify_signature_at("{}", &headers, NOW)];
+    let verdicts = [
+        verifier.verify_signature_at("{}", &*text, NOW),
+        verifier.verify_signature_at("{}", &headers, NOW),
+    ];
     for verdict in verdicts {
         match verdict {
             Ok(()) => assert!(text.contains("1700000000") && text.to_lowercase().contains(tag)),

@@ -1,7 +1,7 @@
 //! PostgreSQL connections.
 //!
-//! Use only the client's `*_typed` and `batch_execute` calls: named statements and session state
-//! break behind PgBouncer.
+//! Leave nothing in the session: a named statement or a setting that outlives its transaction
+//! breaks behind PgBouncer.
 
 mod tls;
 mod url;

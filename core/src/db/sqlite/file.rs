@@ -1,6 +1,6 @@
 //! Knows whether the file at a store's path is ours, and still the one that we opened.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -80,8 +80,18 @@ impl DatabaseFile {
     }
 }
 
+/// Asks for no times: once they are read, Linux stamps the next write anew, and its sync must
+/// then commit the file system's journal too.
+#[cfg(target_os = "linux")]
 fn identity_at(path: &Path) -> io::Result<Identity> {
-    fs::metadata(path).map(|metadata| identity(&metadata))
+    use rustix::fs::{AtFlags, CWD, StatxFlags, makedev, statx};
+    let found = statx(CWD, path, AtFlags::empty(), StatxFlags::INO)?;
+    Ok((makedev(found.stx_dev_major, found.stx_dev_minor), found.stx_ino))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn identity_at(path: &Path) -> io::Result<Identity> {
+    path.metadata().map(|metadata| identity(&metadata))
 }
 
 fn identity(metadata: &Metadata) -> Identity {

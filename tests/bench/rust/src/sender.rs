@@ -68,7 +68,8 @@ pub fn against_client(path: &str, store: &str) {
 
     let (runtime, poster) = (one_thread(), Poster::new(&sink.url).unwrap());
     let (body, now) = (std::fs::read(path).unwrap(), Timestamp::now().as_second());
-    let request = Arc::new((poster, tools::signed(Provider::EmissorNfe, SECRET, body, now).unwrap()));
+    let request =
+        Arc::new((poster, tools::signed(Provider::EmissorNfe, SECRET, body, now).unwrap()));
     let post = || async {
         let caller = |request: Arc<(Poster, fiscalhook::testing::Delivery)>| async move {
             for _ in 0..LAP / IN_FLIGHT {

@@ -1,8 +1,11 @@
 //! Statements that are written once for SQLite and PostgreSQL, and run as one transaction.
 //!
-//! A script has no logic between its statements, so PostgreSQL gets all of it in one round trip,
-//! and no lock is held while this process thinks. Parameters are `?1`, `?2` and so on. Text between
-//! `/*pg` and `pg*/` is a comment to SQLite, and part of the statement to PostgreSQL.
+//! A script has no logic between its statements, so PostgreSQL can be sent all of it at once.
+//! Parameters are `?1`, `?2` and so on. Text between `/*pg` and `pg*/` is a comment to SQLite, and
+//! part of the statement to PostgreSQL.
+
+#[cfg(feature = "postgres")]
+mod postgres;
 
 use std::time::Instant;
 
@@ -122,61 +125,4 @@ fn on_sqlite(
         Ok(Row(values.collect::<Result<Vec<_>, _>>()?.into_iter()))
     })?;
     rows.collect()
-}
-
-#[cfg(feature = "postgres")]
-mod postgres {
-    use futures_util::future::{maybe_done, poll_immediate, try_join3};
-    use tokio_postgres::types::{ToSql, Type};
-    use tokio_postgres::{Client, Error};
-
-    use super::{Parameter, Row, Statement, Value};
-    use crate::db::postgres::{BEGIN, Fault};
-
-    /// A queue's statistics are always out of date, and every statement here has an index to use.
-    const PLANS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; \
-                         SET LOCAL jit = off";
-
-    pub async fn run(client: &Client, script: &[&Statement]) -> Result<Vec<Vec<Row>>, Fault> {
-        let all = async {
-            let start = |statement| Box::pin(maybe_done(query(client, statement)));
-            let mut queries: Vec<_> = script.iter().copied().map(start).collect();
-            // A query is sent when it is first polled, so this sends them all, in order.
-            for query in &mut queries {
-                poll_immediate(query).await;
-            }
-            let mut results = Vec::new();
-            for mut query in queries {
-                query.as_mut().await;
-                results.extend(query.as_mut().take_output().transpose()?);
-            }
-            Ok(results)
-        };
-        let begin = format!("{BEGIN}; {PLANS}");
-        let transaction =
-            try_join3(client.batch_execute(&begin), all, client.batch_execute("COMMIT"));
-        Ok(transaction.await?.1)
-    }
-
-    async fn query(client: &Client, statement: &Statement) -> Result<Vec<Row>, Error> {
-        let sql = statement.sql.replace('?', "$").replace("/*pg", "").replace("pg*/", "");
-        let parameters = statement.parameters.iter().map(|parameter| match parameter {
-            Parameter::Number(number) => (number as &(dyn ToSql + Sync), Type::INT8),
-            Parameter::Text(text) => (text as _, Type::TEXT),
-            Parameter::Bytes(bytes) => (bytes as _, Type::BYTEA),
-        });
-        client.query_typed(&sql, &parameters.collect::<Vec<_>>()).await?.iter().map(row).collect()
-    }
-
-    fn row(row: &tokio_postgres::Row) -> Result<Row, Error> {
-        let values = row.columns().iter().enumerate().map(|(index, column)| {
-            Ok(match *column.type_() {
-                Type::INT8 => row.try_get::<_, Option<i64>>(index)?.into(),
-                Type::TEXT => row.try_get::<_, Option<String>>(index)?.into(),
-                Type::BYTEA => row.try_get::<_, Option<Vec<u8>>>(index)?.into(),
-                _ => Value::Null,
-            })
-        });
-        Ok(Row(values.collect::<Result<Vec<_>, _>>()?.into_iter()))
-    }
 }
