@@ -39,3 +39,12 @@ test-newest: test-packages $(NEWEST)/.ready $(NODE_ADDON) $(NODE_TOOLS) lint-wor
 
 lint-workflows: $(NEWEST)/.ready
 	$(NEWEST)/bin/actionlint .github/workflows/*.yml
+
+# These add to what tests/compat holds every later release to. Neither removes anything.
+.PHONY: api archive
+
+api: dist $(PY_BUILD)/installed $(NODE_TOOLS)
+	PYTHONPATH=tests $(PYTHON) -m compat.surface
+
+archive: test-packages dist $(PY_BUILD)/installed
+	PYTHONPATH=tests scripts/with-servers $(PYTHON) -m compat.record

@@ -41,7 +41,9 @@ def with_done_events(store, body, count):
     execute(
         store,
         copies("fiscalhook_events", event, count, key="RANDOM_KEY", note="RANDOM_KEY")
-        + copies("fiscalhook_notes", "mark, token, held_until, expires_at", count, key="RANDOM_KEY"),
+        + copies(
+            "fiscalhook_notes", "mark, token, held_until, expires_at", count, key="RANDOM_KEY"
+        ),
     )
     return store
 

@@ -22,7 +22,7 @@ def command(name, port):
             f"--pythonpath={WEB}", "flask_app:app",
         ],
         "express": ["node", WEB / "express.js"],
-        "php": [*PHP, "-d", "opcache.enable_cli=1", "-q", "-S", f"127.0.0.1:{port}", WEB / "router.php"],
+        "php": [*PHP, "-q", "-S", f"127.0.0.1:{port}", WEB / "router.php"],
     }[name]  # fmt: skip
 
 

@@ -32,8 +32,8 @@ class Ratio:
         return [
             self.label,
             *(f"{time:,.2f}" if time < 20 else f"{time:,.0f}" for time in times),
-            f"{median:.2f}× {'time' if self.at_most else 'rate'}",
-            f"{low:.2f}–{high:.2f}",
+            f"{median:.2f} {'time' if self.at_most else 'rate'}",
+            f"{low:.2f} to {high:.2f}",
             f"{target}{'' if is_met else ', **missed**'}" if self.at_most or self.at_least else "",
         ]
 

@@ -131,7 +131,7 @@ def test_emitza_has_its_own_names_and_limit(emitza):
 
 
 def test_accounts_have_their_own_webhooks_and_limit(api):
-    path = f"/webhooks/{[api.register(UNUSED) for _ in range(10)][0]['id']}"
+    path = f"/webhooks/{[api.register(UNUSED) for _ in range(10)].pop()['id']}"
     status, problem = api.call("POST", "/webhooks", {"url": UNUSED}, X_Account="default")
     assert (status, problem["codigo"]) == (422, "limite_de_webhooks")
     assert api.call("GET", "/webhooks", X_Account="other")[1]["data"] == []

@@ -21,7 +21,7 @@ def command(name, port):
 
 
 @contextlib.contextmanager
-def example(name, secret=SECRET, *, port=None, environment="homologation"):
+def example(name, secret=SECRET, *, port=None, environment="homologation", **options):
     """Runs an example on an empty data directory, and gives its port."""
     port = port or free_port()
     with tempfile.TemporaryDirectory() as data:
@@ -31,6 +31,6 @@ def example(name, secret=SECRET, *, port=None, environment="homologation"):
             "DATA_DIR": data,
             "PORT": port,
         }
-        with Process(command(name, port), env, cwd=INSTALLED / name) as app:
+        with Process(command(name, port), env, cwd=INSTALLED / name, **options) as app:
             app.wait_for_port(port)
             yield port

@@ -201,7 +201,7 @@ fn framings(body: &[u8]) -> Vec<Guess<Vec<u8>>> {
 
 fn respellings(body: &[u8]) -> impl Iterator<Item = Guess<Vec<u8>>> {
     let text = std::str::from_utf8(body.strip_prefix(BOM).unwrap_or(body)).unwrap_or_default();
-    Style::all().map_while(move |style| {
+    Style::all().filter_map(move |style| {
         let json = style.write(text)?;
         let layout = match style.layout {
             Layout::Compact => "compact",

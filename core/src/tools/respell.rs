@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-/// Deeper than any event that a receiver takes. Indenting more would only cost memory.
-const MAX_INDENT_DEPTH: usize = 16;
+/// Indenting can multiply a body's size, and no receiver would have taken more than this.
+const MAX_BYTES: usize = 2 * crate::Verifier::DEFAULT_MAX_BODY;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Layout {
@@ -34,11 +34,14 @@ impl Style {
         })
     }
 
-    /// `None` if the text is not JSON.
+    /// `None` if the text is not JSON, or would grow too large.
     pub fn write(self, json: &str) -> Option<String> {
         serde_json::from_str::<serde::de::IgnoredAny>(json).ok()?;
         let (mut out, mut rest, mut depth) = (String::new(), json.trim_start(), 0);
         while let Some(c) = rest.chars().next() {
+            if out.len() > MAX_BYTES {
+                return None;
+            }
             let mut length = c.len_utf8();
             match c {
                 '"' => {
@@ -76,7 +79,7 @@ impl Style {
     fn new_line(self, out: &mut String, depth: usize) {
         if let Layout::Indented(width) = self.layout {
             out.push('\n');
-            out.extend(std::iter::repeat_n(' ', width * depth.min(MAX_INDENT_DEPTH)));
+            out.extend(std::iter::repeat_n(' ', width * depth));
         }
     }
 

@@ -1,0 +1,1 @@
+"""The two promises: public names stay, and what was stored still opens."""

@@ -1,0 +1,91 @@
+"""Saves a store as a file in `stores/`, restores a copy, and reads what a user can see in it."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import sqlite3
+from pathlib import Path
+
+from support.command import Platform
+from support.servers import new_database, program, run, sql
+
+import fiscalhook
+
+STORES = Path(__file__).parent / "stores"
+MASTER_KEY = "0123456789abcdef" * 4
+NAMESPACES = ACCOUNTS = ("default", "loja-2")
+CENTURY = 100 * 365 * 86_400
+
+
+def new_store(engine, directory):
+    if engine == "sqlite":
+        return str(directory / "store.db")
+    return new_database(os.environ["FISCALHOOK_TEST_POSTGRES"])
+
+
+def query(store, statement):
+    """Returns the first value, as text."""
+    if store.startswith("postgres://"):
+        return sql(store, statement)
+    with contextlib.closing(sqlite3.connect(store)) as database, database:
+        return str((database.execute(statement).fetchone() or [""])[0])
+
+
+def archive_of(store, part):
+    """Where a store of this one's schema version is kept."""
+    version = query(store, f"SELECT version FROM fiscalhook_schema WHERE name = '{part}'")
+    is_postgres = store.startswith("postgres://")
+    return STORES / f"{part}-{version}.{'postgres.sql' if is_postgres else 'sqlite.bin'}"
+
+
+def save(store, archive):
+    if store.startswith("postgres://"):
+        dump = run(program("pg_dump"), "--no-owner", store)
+        archive.write_text(re.sub(r"^(--|\\(un)?restrict).*\n|^\n", "", dump, flags=re.M))
+    else:
+        query(store, f"VACUUM INTO '{archive}'")
+
+
+def restore(archive, directory):
+    store = new_store(archive.suffixes[0][1:], directory)
+    if store.startswith("postgres://"):
+        run(program("psql"), store, "-Xq", "-v", "ON_ERROR_STOP=1", "-f", archive)
+    else:
+        shutil.copy(archive, store)
+    return store
+
+
+def contents_of(archive):
+    return json.loads(archive.with_suffix(".json").read_text())
+
+
+def read_inbox(store):
+    return [
+        {
+            "namespace": namespace,
+            "event": entry.event.to_dict(),
+            **{name: str(getattr(entry, name)) for name in ENTRY_FIELDS},
+        }
+        for namespace in NAMESPACES
+        for entry in fiscalhook.Inbox(store, namespace=namespace).list()
+    ]
+
+
+ENTRY_FIELDS = ("state", "attempts", "last_error", "received_at", "due_at", "position")
+
+
+def platform_on(store, *options):
+    return Platform(store, "--allow-loopback", *options, FISCALHOOK_MASTER_KEY=MASTER_KEY)
+
+
+def read_outbox(platform):
+    def listed(account, path):
+        return platform.call("GET", path, X_Account=account)[1]["data"]
+
+    return [
+        {"account": account, **it, "entregas": listed(account, f"/webhooks/{it['id']}/entregas")}
+        for account in ACCOUNTS
+        for it in listed(account, "/webhooks")
+    ]
