@@ -52,22 +52,28 @@ def rust():
     pages = Path(target[1], "doc/fiscalhook")
     for link in re.findall(r'<li><a href="([\w/]+\.\w+\.html)', (pages / "all.html").read_text()):
         name = re.sub(r"\w+\.(\w+)\.html", r"\1", link).replace("/", "::")
-        own, _, rest = (pages / link).read_text().partition('id="synthetic-implementations"')
         yield name
-        for trait in re.findall(r'id="impl-(Send|Sync)-for-\w+[^!]*?</h3>', rest):
-            yield f"{name}: impl {trait}"
-        own, _, traits = own.partition('id="trait-implementations"')
-        items = re.findall(r'<h[34] class="code-header">(?!impl)(.*?)</h[34]>', own, re.S)
-        items += re.findall(r'id="structfield\..*?<code>(.*?)</code>', own, re.S)
-        items += re.findall(r'<h3 class="code-header">(.*?)</h3>', traits, re.S)
-        if re.search(r"\b(fn|type)\.", link):
-            items += re.findall(r'item-decl"><code>(.*?)</code>', own, re.S)
-        for item in items:
-            text = " ".join(html.unescape(re.sub("<.*?>", "", item)).split())
-            if "StructuralPartialEq" not in text:
+        # That one is jiff's.
+        if name != "Timestamp":
+            for item in rust_items(link, (pages / link).read_text()):
+                text = " ".join(html.unescape(re.sub("<.*?>|ⓘ", "", item)).split())
                 yield f"{name}: {text.replace('( ', '(').replace(', )', ')')}"
     features = (ROOT / "core/Cargo.toml").read_text().split("[features]")[1].split("\n[")[0]
     yield from (f"feature {name}" for name in re.findall(r"^([a-z]\w*) =", features, re.M))
+
+
+def rust_items(link, page):
+    """Reads a page of rustdoc's HTML, since its JSON needs a nightly compiler."""
+    if re.search(r"\b(fn|type)\.", link):
+        return re.findall(r'item-decl"><code>(.*?)</code>', page, re.S)[:1]
+    page, _, automatic = page.partition('id="synthetic-implementations"')
+    own, traits = re.split('id="(?:trait-implementations|foreign-impls)"|$', page, maxsplit=1)
+    return [
+        *re.findall(r'<h[34] class="code-header">(?!impl)(.*?)</h[34]>', own, re.S),
+        *re.findall(r'id="structfield\..*?<code>(.*?)</code>', own, re.S),
+        *re.findall(r'<h3 class="code-header">(?!(?:(?!</h3>).)*Structural)(.*?)</h3>', traits),
+        *re.findall(r'id="impl-(Send|Sync)-for-', automatic),
+    ]
 
 
 def command(*words):
