@@ -13,8 +13,10 @@ export FISCALHOOK_PROFILE := $(PROFILE)
 $(NODE_ADDON): addon-node
 	node bindings/node/build.js
 
-$(NODE_TOOLS): package-lock.json
-	npm ci --ignore-scripts
+# They move to the root, where the tests of every directory find them.
+$(NODE_TOOLS): bindings/node/dev/package-lock.json
+	cd $(<D) && npm ci --ignore-scripts --no-audit --no-fund
+	rm -rf node_modules && mv $(<D)/node_modules .
 	@touch $@
 
 # The one test dependency with native code. It is compiled against this Node's own headers, so that

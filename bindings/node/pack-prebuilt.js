@@ -39,6 +39,6 @@ const optionalDependencies = Object.fromEntries(
 );
 const files = ['README.md', 'bindings/node/lib', 'bindings/node/types'];
 pack(
-  { ...library, files, optionalDependencies, scripts: undefined, devDependencies: undefined },
+  { ...library, files, optionalDependencies, scripts: undefined },
   Object.fromEntries(files.map((file) => [file, file])),
 );

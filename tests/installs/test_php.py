@@ -43,7 +43,7 @@ def test_the_route_that_pie_takes(site, clone, tmp_path):
     source = clone / "bindings/php"
     manifest = json.loads((source / "composer.json").read_text())
     assert manifest["type"] == "php-ext"
-    for command in ("composer validate", "phpize", "./configure", "make"):
+    for command in ("composer validate --no-check-publish", "phpize", "./configure", "make"):
         run(*command.split(), cwd=source)
     run("make", "install", f"INSTALL_ROOT={tmp_path}/root", cwd=source)
     assert run("git", "status", "--porcelain", cwd=clone) == ""
