@@ -9,3 +9,12 @@ require __DIR__ . '/TestCase.php';
 require_once 'Illuminate/autoload.php';
 require_once 'Nyholm/Psr7/autoload.php';
 require_once 'Psr/Log/autoload.php';
+
+// Any notice fails its test, except what a newer PHP deprecates in the system's own libraries.
+set_error_handler(function (int $level, string $message, string $file, int $line): bool {
+    $isOurs = str_starts_with($file, dirname(__DIR__));
+    if ((error_reporting() & $level) && ($isOurs || $level !== E_DEPRECATED)) {
+        throw new ErrorException($message, 0, $level, $file, $line);
+    }
+    return true;
+});
