@@ -6,4 +6,6 @@ test-rust:
 lint-rust:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings
-	cargo clippy --locked --package fiscalhook -- --deny warnings
+	for feature in "" sqlite postgres redis delivery; do \
+		cargo clippy --locked --package fiscalhook --features "$$feature" -- --deny warnings; \
+	done

@@ -22,12 +22,12 @@ def update_order(event: fiscalhook.Event) -> None:
     # Only an event that changes a note's state has a version.
     if event.ref is None or event.note is None or event.version is None:
         return
-    query("INSERT INTO orders (ref, version) VALUES (?, -1) ON CONFLICT DO NOTHING", event.ref)
     # The guard makes a repeat harmless, and keeps a stalled handler from undoing a later state.
     query(
-        "UPDATE orders SET status = ?, access_key = coalesce(?, access_key), version = ?"
-        " WHERE ref = ? AND version < ?",
-        *(event.kind, event.note.access_key, event.version, event.ref, event.version),
+        "INSERT INTO orders VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET status = excluded.status,"
+        " access_key = coalesce(excluded.access_key, access_key), version = excluded.version"
+        " WHERE version < excluded.version",
+        *(event.ref, event.kind, event.note.access_key, event.version),
     )
 
 
@@ -47,7 +47,7 @@ for provider in ("emissornfe", "emitza"):
 
 @app.get("/orders/<path:ref>")
 def show_order(ref: str) -> dict[str, str | None]:
-    rows = query("SELECT status, access_key FROM orders WHERE ref = ? AND version >= 0", ref)
+    rows = query("SELECT status, access_key FROM orders WHERE ref = ?", ref)
     status, access_key = rows[0] if rows else abort(404)
     return {"ref": ref, "status": status, "accessKey": access_key}
 

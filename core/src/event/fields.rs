@@ -18,14 +18,6 @@ pub(super) struct Span {
     pub end: usize,
 }
 
-impl Span {
-    /// `part` must be a slice of `body`.
-    pub fn of(body: &str, part: &str) -> Self {
-        let start = part.as_ptr().addr() - body.as_ptr().addr();
-        Self { start, end: start + part.len() }
-    }
-}
-
 /// The known fields of one object.
 pub(super) struct Fields<const N: usize> {
     spans: [Span; N],

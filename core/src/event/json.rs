@@ -62,7 +62,7 @@ pub(crate) fn to_value(json: &str) -> Value {
 /// of a value that it skips.
 pub(super) fn is_deeper_than(limit: usize, json: &str) -> bool {
     let bytes = json.as_bytes();
-    if memchr2_iter(b'[', b'{', bytes).nth(limit).is_none() {
+    if bytes.len() <= limit || memchr2_iter(b'[', b'{', bytes).nth(limit).is_none() {
         return false;
     }
     let (mut at, mut depth) = (0, 0_usize);

@@ -1,19 +1,18 @@
 //! One pass over a body, which checks that it is JSON and finds where each known field stands.
 //!
 //! Values stay as text here. So an odd one cannot fail the event, and money never meets a float.
+//! serde gives a value's place only by parsing it twice, so this steps through the members of the
+//! envelope and the note itself. Every key or value but a plain string is `serde_json`'s to judge.
 
 use std::borrow::Cow;
-use std::fmt;
-use std::marker::PhantomData;
 
-use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
+use wide::u8x16;
 
 use super::fields::Span;
 use super::{invalid_payload, json};
-use crate::Result;
-use crate::provider::{EnvelopeField, Facts, NoteField};
+use crate::provider::{EnvelopeField, Facts, NoteField, lookup};
+use crate::{Error, Result};
 
 /// Hosts build `data` recursively, so depth is bounded here for all of them.
 const MAX_DEPTH: usize = 128;
@@ -28,210 +27,132 @@ pub(super) struct Scan {
 
 impl Scan {
     pub fn of(facts: &Facts, body: &str) -> Result<Self> {
-        // The quick pass takes less than JSON allows: no escape in a key, no half of a surrogate
-        // pair, no number beyond a float, and 127 levels. Only the thorough pass refuses a body.
-        Self::pass::<&str, Walk>(facts, body).or_else(|_| {
-            if body.starts_with('\u{feff}') {
-                return Err(invalid_payload(
-                    "it starts with a byte order mark, which JSON forbids",
-                ));
-            }
-            if !body.trim_ascii_start().starts_with('{') {
-                return Err(invalid_payload("it is not a JSON object"));
-            }
-            if json::is_deeper_than(MAX_DEPTH, body) {
-                return Err(invalid_payload("it is nested deeper than 128 levels"));
-            }
-            Self::pass::<&RawValue, IgnoredAny>(facts, body)
-                .map_err(|error| invalid_payload(format_args!("it is not valid JSON: {error}")))
-        })
-    }
-
-    fn pass<'a, K: Key<'a>, V: Deserialize<'a>>(
-        facts: &Facts,
-        body: &'a str,
-    ) -> serde_json::Result<Self> {
-        let mut scan = Self::default();
-        let mut parser = serde_json::Deserializer::from_str(body);
-        let envelope =
-            Members::<K, V> { facts, body, scan: &mut scan, in_note: false, types: PhantomData };
-        let last = envelope.deserialize(&mut parser)?;
-        parser.end()?;
-        if let Some(field) = last {
-            scan.envelope[field].end = end_before(body, body.len());
-        }
-        // Only the note's last field can still be open, and it ends where the note does.
-        let note_end = scan.envelope[EnvelopeField::Data as usize].end;
-        if let Some(last) = scan.note.iter_mut().find(|span| span.end < span.start) {
-            last.end = end_before(body, note_end);
-        }
-        Ok(scan)
-    }
-}
-
-/// Reads the members of the envelope or of its note, and returns the last if it is a known field.
-///
-/// serde gives a value's text only by parsing it twice. So a value is skipped, and its text is
-/// taken to be what stands between its key and the next.
-struct Members<'s, 'a, K, V> {
-    facts: &'s Facts,
-    body: &'a str,
-    scan: &'s mut Scan,
-    in_note: bool,
-    types: PhantomData<(K, V)>,
-}
-
-impl<'a, K: Key<'a>, V: Deserialize<'a>> Visitor<'a> for Members<'_, 'a, K, V> {
-    type Value = Option<usize>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Option<usize>, M::Error> {
-        let Self { facts, body, scan, in_note, types } = self;
-        let mut open: Option<usize> = None;
-        let mut likely = 0;
-        while let Some(key) = map.next_key::<K>()? {
-            let name = key.name();
-            let (spans, field) = if in_note {
-                (
-                    &mut scan.note[..],
-                    find(facts.note, &name, &mut likely).map(|field| field as usize),
-                )
-            } else {
-                (
-                    &mut scan.envelope[..],
-                    find(facts.envelope, &name, &mut likely).map(|field| field as usize),
-                )
-            };
-            let quoted = key.span(body);
-            if let Some(before) = open {
-                spans[before].end = end_before(body, quoted.start);
-            }
-            open = field;
-            let start = start_after(body, quoted.end);
-            if let Some(field) = field {
-                spans[field] = Span { start, end: 0 };
-            }
-            if !in_note && field == Some(EnvelopeField::Data as usize) {
+        let (mut scan, mut cursor) = (Self::default(), Cursor { body, at: 0 });
+        let read = cursor.object(facts.envelope, |cursor, field| {
+            let (start, is_data) = (cursor.at, field == Some(EnvelopeField::Data));
+            if is_data {
                 scan.note = Default::default();
-                if body.as_bytes().get(start) == Some(&b'{') {
-                    map.next_value_seed(Members { facts, body, scan, in_note: true, types })?;
-                    continue;
-                }
             }
-            map.next_value::<V>()?;
+            if is_data && cursor.rest().starts_with(b"{") {
+                cursor.object(facts.note, |cursor, field| {
+                    let span = cursor.value(2)?;
+                    field.into_iter().for_each(|field| scan.note[field as usize] = span);
+                    Some(())
+                })?;
+            } else {
+                cursor.value(1)?;
+            }
+            let span = Span { start, end: cursor.at };
+            field.into_iter().for_each(|field| scan.envelope[field as usize] = span);
+            Some(())
+        });
+        cursor.skip_space();
+        if read.is_some() && cursor.rest().is_empty() { Ok(scan) } else { Err(refusal(body)) }
+    }
+}
+
+#[cold]
+fn refusal(body: &str) -> Error {
+    if body.starts_with('\u{feff}') {
+        return invalid_payload("it starts with a byte order mark, which JSON forbids");
+    }
+    if !body.trim_ascii_start().starts_with('{') {
+        return invalid_payload("it is not a JSON object");
+    }
+    match serde_json::from_str::<IgnoredAny>(body) {
+        Err(error) if !json::is_deeper_than(MAX_DEPTH, body) => {
+            invalid_payload(format_args!("it is not valid JSON: {error}"))
         }
-        Ok(open)
+        _ => invalid_payload("it is nested deeper than 128 levels"),
     }
 }
 
-impl<'a, K: Key<'a>, V: Deserialize<'a>> DeserializeSeed<'a> for Members<'_, 'a, K, V> {
-    type Value = Option<usize>;
+/// Each step returns `None` if the body is to be refused.
+struct Cursor<'a> {
+    body: &'a str,
+    at: usize,
+}
 
-    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Option<usize>, D::Error> {
-        deserializer.deserialize_map(self)
+impl<'a> Cursor<'a> {
+    /// Calls `member` at each value of an object, with the field that its key names in `table`.
+    fn object<F: Copy>(
+        &mut self,
+        table: &[(&str, F)],
+        mut member: impl FnMut(&mut Self, Option<F>) -> Option<()>,
+    ) -> Option<()> {
+        self.punctuation(b'{')?;
+        if self.punctuation(b'}').is_some() {
+            return Some(());
+        }
+        // A provider writes its keys in the table's order, though not always all of them.
+        let mut likely = table;
+        loop {
+            self.skip_space();
+            let field = match likely.iter().position(|(key, _)| self.is_at(key)) {
+                Some(index) => {
+                    let (key, field) = likely[index];
+                    (likely, self.at) = (&likely[index + 1..], self.at + key.len() + 2);
+                    Some(field)
+                }
+                None => lookup(table, &self.key()?),
+            };
+            self.punctuation(b':')?;
+            self.skip_space();
+            member(self, field)?;
+            if self.punctuation(b',').is_none() {
+                return self.punctuation(b'}');
+            }
+        }
+    }
+
+    fn is_at(&self, key: &str) -> bool {
+        matches!(self.rest().get(..key.len() + 2), Some([b'"', name @ .., b'"']) if name == key.as_bytes())
+    }
+
+    fn key(&mut self) -> Option<Cow<'a, str>> {
+        let Span { start, end } = self.value(0)?;
+        json::string(&self.body[start..end])
+    }
+
+    /// Steps over a value that stands inside `depth` objects.
+    fn value(&mut self, depth: usize) -> Option<Span> {
+        let start = self.at;
+        self.at += plain_string(self.rest()).or_else(|| other_value(&self.body[start..], depth))?;
+        Some(Span { start, end: self.at })
+    }
+
+    fn punctuation(&mut self, mark: u8) -> Option<()> {
+        self.skip_space();
+        (self.rest().first() == Some(&mark)).then(|| self.at += 1)
+    }
+
+    fn skip_space(&mut self) {
+        while let Some(b' ' | b'\t' | b'\n' | b'\r') = self.body.as_bytes().get(self.at) {
+            self.at += 1;
+        }
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.body.as_bytes()[self.at..]
     }
 }
 
-/// A provider writes its keys in the table's order, so the search starts after the last one found.
-fn find<T: Copy>(table: &[(&str, T)], key: &str, likely: &mut usize) -> Option<T> {
-    let index = (*likely..table.len()).chain(0..*likely).find(|&index| table[index].0 == key)?;
-    *likely = index + 1;
-    Some(table[index].1)
+/// The length of a string with no escape, unless it is in the last few bytes.
+fn plain_string(json: &[u8]) -> Option<usize> {
+    let text = json.strip_prefix(b"\"")?;
+    let end = text.as_chunks().0.iter().enumerate().find_map(|(index, &chunk)| {
+        let bytes = u8x16::from(chunk);
+        let control = bytes.min(u8x16::splat(0x1f)).simd_eq(bytes);
+        let marks = bytes.simd_eq(u8x16::splat(b'"')) | bytes.simd_eq(u8x16::splat(b'\\'));
+        let stops = (control | marks).to_bitmask();
+        (stops != 0).then(|| index * 16 + stops.trailing_zeros() as usize)
+    })?;
+    (text[end] == b'"').then_some(end + 2)
 }
 
-/// Skips the colon after a key.
-fn start_after(body: &str, key_end: usize) -> usize {
-    let rest = body.as_bytes()[key_end..].trim_ascii_start();
-    body.len() - rest.get(1..).unwrap_or_default().trim_ascii_start().len()
-}
-
-/// Backs over the comma or the closing brace that comes before `limit`.
-fn end_before(body: &str, limit: usize) -> usize {
-    body.as_bytes()[..limit]
-        .trim_ascii_end()
-        .split_last()
-        .map_or(0, |(_, rest)| rest.trim_ascii_end().len())
-}
-
-/// A key that is borrowed from the body.
-trait Key<'a>: Deserialize<'a> + Copy {
-    /// Its place, quotes included.
-    fn span(self, body: &str) -> Span;
-
-    fn name(self) -> Cow<'a, str>;
-}
-
-impl<'a> Key<'a> for &'a str {
-    fn span(self, body: &str) -> Span {
-        let Span { start, end } = Span::of(body, self);
-        Span { start: start - 1, end: end + 1 }
-    }
-
-    fn name(self) -> Cow<'a, str> {
-        self.into()
-    }
-}
-
-impl<'a> Key<'a> for &'a RawValue {
-    fn span(self, body: &str) -> Span {
-        Span::of(body, self.get())
-    }
-
-    fn name(self) -> Cow<'a, str> {
-        json::string(self.get()).unwrap_or_default()
-    }
-}
-
-/// Skips a value by visiting it, which makes `serde_json` count its levels. `IgnoredAny` does not.
-struct Walk;
-
-impl<'a> Deserialize<'a> for Walk {
-    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self)
-    }
-}
-
-impl<'a> Visitor<'a> for Walk {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any value")
-    }
-
-    fn visit_unit<E>(self) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_bool<E>(self, _: bool) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_i64<E>(self, _: i64) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_u64<E>(self, _: u64) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_f64<E>(self, _: f64) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_str<E>(self, _: &str) -> Result<Self, E> {
-        Ok(self)
-    }
-
-    fn visit_seq<S: SeqAccess<'a>>(self, mut items: S) -> Result<Self, S::Error> {
-        while items.next_element::<Self>()?.is_some() {}
-        Ok(self)
-    }
-
-    fn visit_map<M: MapAccess<'a>>(self, mut members: M) -> Result<Self, M::Error> {
-        while members.next_entry::<Self, Self>()?.is_some() {}
-        Ok(self)
-    }
+fn other_value(json: &str, depth: usize) -> Option<usize> {
+    let mut values = serde_json::Deserializer::from_str(json).into_iter::<IgnoredAny>();
+    values.next()?.ok()?;
+    let value = &json[..values.byte_offset()];
+    (!json::is_deeper_than(MAX_DEPTH - depth, value)).then_some(value.len())
 }
