@@ -105,20 +105,26 @@ proptest! {
     }
 
     #[test]
-    fn a_damaged_body_is_an_event_exactly_when_it_is_still_an_envelope(at: prop::sample::Index, byte in "[ -~]") {
-        let mut body = r#"{"id":"e","dados":{"ref":"a\/b","x":[1.5,{"y":null}]} , "evento":"nfe.autorizada"}"#.to_owned();
-        let at = at.index(body.len());
-        body.replace_range(at..=at, &byte);
-        let event = verifier().verify_at(&body, sign_at(SECRET, &body, NOW).unwrap(), NOW);
-        let envelope = serde_json::from_str::<Value>(&body).ok()
-            .filter(|json| json["id"].is_string() && json["evento"].is_string());
-        prop_assert_eq!(event.ok().map(|event| event.data().clone()), envelope.map(|json| json["dados"].clone()));
-    }
-
-    #[test]
     fn text_parses_as_an_identifier_or_is_refused(text in "\\PC{0,60}|[0-9A-Zç./-]{14}|[0-9]{44}|[0-9]{50}") {
         for error in [Cnpj::parse(&text).err(), AccessKey::parse(&text).err()].into_iter().flatten() {
             prop_assert_eq!(error.code(), ErrorCode::InvalidIdentifier);
         }
+    }
+}
+
+#[test]
+fn a_damaged_body_is_an_event_exactly_when_it_is_still_an_envelope() {
+    let whole = r#"{"id":"e","dados":{"status":"longer than sixteen bytes","ref":"a\/b","x":[1.5,{"y":null}],"n":10} , "evento":"nfe.autorizada"}"#;
+    let replacements = (0..128).map(|byte| char::from(byte).to_string()).chain([String::new()]);
+    for (replacement, at) in
+        replacements.flat_map(|it| (0..whole.len()).map(move |at| (it.clone(), at)))
+    {
+        let body = [&whole[..at], &replacement, &whole[at + 1..]].concat();
+        let event = verifier().verify_at(&body, sign_at(SECRET, &body, NOW).unwrap(), NOW);
+        let envelope = serde_json::from_str::<Value>(&body).ok().filter(|json| {
+            ["id", "evento"].iter().all(|key| json[key].as_str().is_some_and(|it| !it.is_empty()))
+        });
+        let data = event.ok().map(|event| event.data().clone());
+        assert_eq!(data, envelope.map(|json| json["dados"].clone()), "{body:?}");
     }
 }

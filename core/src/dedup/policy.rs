@@ -51,6 +51,7 @@ pub(super) struct Request {
     /// The fencing token of the claim that this request makes or holds.
     pub token: i64,
     /// What is probably stored. A right guess saves a remote store a round trip.
+    #[cfg_attr(not(feature = "_remote"), expect(dead_code))]
     pub guess: Snapshot,
 }
 
@@ -82,6 +83,7 @@ pub(super) enum Verdict {
 
 /// The verdict, and what the store must hold afterwards.
 #[derive(Debug, Clone)]
+#[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), expect(dead_code))]
 pub(super) struct Decision {
     pub verdict: Verdict,
     pub after: Snapshot,
