@@ -28,7 +28,18 @@ def command(name, port):
 
 def wrk(url, requests):
     """Returns the number of requests, their rate, and their 99th percentile in milliseconds."""
-    report = run("wrk", "-t1", "-c8", "--timeout=10s", f"-d{SECONDS}", "-s", WEB / "post.lua", url, "--", requests)
+    report = run(
+        "wrk",
+        "-t1",
+        "-c8",
+        "--timeout=10s",
+        f"-d{SECONDS}",
+        "-s",
+        WEB / "post.lua",
+        url,
+        "--",
+        requests,
+    )
     count, microseconds, p99, errors = map(float, report.splitlines()[-1].split())
     assert errors == 0, report
     return count, count / microseconds * 1e6, p99 / 1000

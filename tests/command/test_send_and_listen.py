@@ -28,6 +28,13 @@ def test_send_overrides_fields_and_shows_the_reply():
     assert done.stdout.endswith(" ms\nthanks\\u{1b}[2J\n")
 
 
+@pytest.mark.parametrize(("event", "warns"), [("nfe.autorisada", True), ("NFE.Autorizada", False)])
+def test_send_points_out_a_type_that_may_be_mistyped(event, warns):
+    with sink() as server:
+        done = fiscalhook("send", server.url, "--provider", "emissornfe", "--event", event)
+    assert (done.returncode, "unknown type" in done.stderr) == (0, warns)
+
+
 @pytest.mark.parametrize("body", [delivery(provider="emitza").body + b"\n", b"\xff not JSON"])
 def test_send_posts_a_file_as_it_is_and_fails_on_a_refusal(body):
     with sink(lambda *_: 500) as server:

@@ -89,16 +89,14 @@ impl Send {
         }
         let data = serde_json::to_string(&data).map_err(Failure::new)?;
         let (event_type, id) = (self.event.as_deref().unwrap_or_default(), self.id.as_deref());
-        let now = Some(now as f64);
-        Ok(bridge::delivery(
-            provider.as_str(),
-            event_type,
-            &secret,
-            Some(&data),
-            id,
-            self.created_at,
-            now,
-        )?)
+        let (name, now) = (provider.as_str(), Some(now as f64));
+        let delivery =
+            bridge::delivery(name, event_type, &secret, Some(&data), id, self.created_at, now)?;
+        if !provider.event_types().any(|known| known.eq_ignore_ascii_case(event_type.trim())) {
+            let known = provider.event_types().collect::<Vec<_>>().join(", ");
+            output::note(&format!("sending an unknown type: {provider} has {known}"));
+        }
+        Ok(delivery)
     }
 }
 
