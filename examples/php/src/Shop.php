@@ -18,7 +18,7 @@ final class Shop
         is_dir($directory) || @mkdir($directory, recursive: true);
         $this->orders = new PDO("sqlite:$directory/orders.db");
         $this->orders->exec('CREATE TABLE IF NOT EXISTS orders (
-            ref TEXT PRIMARY KEY, status TEXT, accessKey TEXT, version INTEGER NOT NULL DEFAULT -1
+            ref TEXT PRIMARY KEY, status TEXT, accessKey TEXT, version INTEGER NOT NULL
         )');
     }
 
@@ -33,7 +33,7 @@ final class Shop
     /** @return array{ref: string, status: string, accessKey: ?string}|null */
     public function order(string $ref): ?array
     {
-        $query = $this->orders->prepare('SELECT ref, status, accessKey FROM orders WHERE ref = ? AND version >= 0');
+        $query = $this->orders->prepare('SELECT ref, status, accessKey FROM orders WHERE ref = ?');
         $query->execute([$ref]);
         return $query->fetch(PDO::FETCH_ASSOC) ?: null;
     }
@@ -43,12 +43,11 @@ final class Shop
         if ($event->ref === null) {
             return;
         }
-        $version = $event->version ?? 0;
-        $this->orders->prepare('INSERT INTO orders (ref) VALUES (?) ON CONFLICT DO NOTHING')->execute([$event->ref]);
         // The version keeps a handler that stalled past its lease from undoing a later state.
         $this->orders->prepare(
-            'UPDATE orders SET status = ?, accessKey = coalesce(?, accessKey), version = ?
-             WHERE ref = ? AND version < ?',
-        )->execute([$event->kind, $event->note?->accessKey, $version, $event->ref, $version]);
+            'INSERT INTO orders VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET status = excluded.status,
+                 accessKey = coalesce(excluded.accessKey, accessKey), version = excluded.version
+             WHERE version < excluded.version',
+        )->execute([$event->ref, $event->kind, $event->note?->accessKey, $event->version ?? 0]);
     }
 }
