@@ -6,7 +6,7 @@ import resource
 import socket
 
 import pytest
-from support.command import Platform, fiscalhook
+from support.command import TOKEN, Platform, fiscalhook
 from support.deliveries import Delivery, post, signature
 from support.examples import EXAMPLES, example
 
@@ -128,5 +128,5 @@ def test_a_field_of_the_platform(platform, field, limit, make):
 
 def test_the_platforms_body(platform):
     envelope = json.dumps({**EVENT, "dados": {"x": "*"}})
-    assert flood(platform.port, "/events", "Authorization: Bearer test-only-token\r\n") == 413
+    assert flood(platform.port, "/events", f"Authorization: Bearer {TOKEN}\r\n") == 413
     assert platform.call("POST", "/events", filled(envelope, MIB))[0] == 202

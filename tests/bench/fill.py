@@ -3,11 +3,10 @@
 import contextlib
 import sqlite3
 
+from support.deliveries import SECRET
 from support.servers import sql
 
 import fiscalhook
-
-SECRET = "whsec_only_for_tests"
 
 
 def execute(store, script):
