@@ -92,7 +92,7 @@ impl Send {
         let (name, now) = (provider.as_str(), Some(now as f64));
         let delivery =
             bridge::delivery(name, event_type, &secret, Some(&data), id, self.created_at, now)?;
-        if !provider.event_types().any(|known| known.eq_ignore_ascii_case(event_type.trim())) {
+        if bridge::event_type(provider, event_type).is_none() {
             let known = provider.event_types().collect::<Vec<_>>().join(", ");
             output::note(&format!("sending an unknown type: {provider} has {known}"));
         }

@@ -17,7 +17,7 @@ pub use receiving::*;
 pub use seen::*;
 
 pub use crate::signature::HeaderScan;
-use crate::{Error, ErrorCode, Event, Note, Result, Timestamp, clock};
+use crate::{Error, ErrorCode, Event, Note, Provider, Result, Timestamp, clock};
 
 /// Runs `work`, and turns a panic into an `internal_error` instead of ending the host process.
 pub fn guard<T, E: From<Error>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
@@ -47,6 +47,11 @@ pub fn events_json(note: Note<'_>) -> Option<Cow<'_, str>> {
 /// The body, which is always UTF-8.
 pub fn body_text(event: &Event) -> &str {
     event.body_text()
+}
+
+/// The provider's own spelling of a type as someone typed it, if the provider documents it.
+pub fn event_type(provider: Provider, typed: &str) -> Option<&'static str> {
+    provider.event_type(typed)
 }
 
 /// A time as it stands in an event's plain values.

@@ -36,6 +36,11 @@ impl Provider {
         self.facts().events.iter().map(|&(name, _)| name)
     }
 
+    /// The provider's own spelling of a documented type, which may be typed in any letter case.
+    pub(crate) fn event_type(self, typed: &str) -> Option<&'static str> {
+        self.event_types().find(|known| known.eq_ignore_ascii_case(typed.trim()))
+    }
+
     pub(crate) fn kind_of(self, event_type: &str) -> Kind {
         lookup(self.facts().events, event_type).unwrap_or(Kind::Unknown)
     }

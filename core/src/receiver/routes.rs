@@ -68,7 +68,7 @@ impl Route {
             Provider::ALL.into_iter().flat_map(kinds).find(|kind| is_named(kind.as_str()))
         {
             Selector::Kind(kind)
-        } else if let Some(event_type) = provider.event_types().find(|known| is_named(known)) {
+        } else if let Some(event_type) = provider.event_type(name) {
             Selector::Type(event_type)
         } else {
             let mut kinds: Vec<_> = kinds(provider).map(Kind::as_str).collect();

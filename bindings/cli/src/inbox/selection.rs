@@ -1,6 +1,6 @@
 //! Which of an inbox's events a command is about.
 
-use fiscalhook::{Entry, EntryState, Filter, Inbox, Provider};
+use fiscalhook::{Entry, EntryState, Filter, Inbox, Provider, bridge};
 
 use crate::failure::{Failure, Result};
 use crate::input;
@@ -78,7 +78,6 @@ impl Selection {
 
 /// A documented type may be typed in any letter case. Another is stored as it came.
 fn known_spelling(typed: &str) -> String {
-    let mut known =
-        [Provider::EmissorNfe, Provider::Emitza].into_iter().flat_map(Provider::event_types);
-    known.find(|known| known.eq_ignore_ascii_case(typed.trim())).unwrap_or(typed).to_owned()
+    let mut providers = [Provider::EmissorNfe, Provider::Emitza].into_iter();
+    providers.find_map(|provider| bridge::event_type(provider, typed)).unwrap_or(typed).to_owned()
 }

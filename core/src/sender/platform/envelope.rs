@@ -20,7 +20,7 @@ pub(super) fn event_type(
     name: &str,
     field: &'static str,
 ) -> Result<&'static str> {
-    provider.event_types().find(|known| known.eq_ignore_ascii_case(name.trim())).ok_or_else(|| {
+    provider.event_type(name).ok_or_else(|| {
         let known = provider.event_types().collect::<Vec<_>>().join(", ");
         invalid(
             field,
