@@ -11,7 +11,10 @@ pub(crate) fn now() -> i64 {
 
 /// Checks a caller's Unix time.
 pub(crate) fn from_unix(name: &str, seconds: i64) -> Result<Timestamp> {
-    Timestamp::from_second(seconds).ok().and_then(portable).ok_or_else(|| not_unix_seconds(name))
+    Timestamp::from_second(seconds)
+        .ok()
+        .filter(|_| seconds >= 0)
+        .ok_or_else(|| not_unix_seconds(name))
 }
 
 pub(crate) fn not_unix_seconds(name: &str) -> Error {

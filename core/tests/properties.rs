@@ -113,8 +113,32 @@ proptest! {
 }
 
 #[test]
+fn the_usual_header_is_judged_as_it_would_be_with_a_further_field() {
+    let usual = sign_at(SECRET, "{}", NOW).unwrap().into_bytes();
+    for (at, byte) in (0..usual.len()).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+        let header = [&usual[..at], &[byte], &usual[at + 1..]].concat();
+        assert_eq!(check(b"{}", &header), check(b"{}", &[&header, &b",x=y"[..]].concat()));
+    }
+}
+
+#[test]
+fn the_limit_on_nesting_is_the_same_wherever_a_value_stands() {
+    let places = [(r#""other":@"#, 1), (r#""dados":@"#, 1), (r#""dados":{"eventos":@}"#, 2)];
+    for ((member, around), (open, close)) in
+        places.into_iter().flat_map(|it| [(it, ("[", "]")), (it, (r#"{"a":"#, "}"))])
+    {
+        let is_taken = |depth: usize| {
+            let value = [open.repeat(depth - around), close.repeat(depth - around)].join("0");
+            let body = format!(r#"{{"id":"e","evento":"x",{}}}"#, member.replace('@', &value));
+            verifier().verify_at(&body, sign_at(SECRET, &body, NOW).unwrap(), NOW).is_ok()
+        };
+        assert_eq!([128, 129, 100_000].map(is_taken), [true, false, false], "{member} {open}");
+    }
+}
+
+#[test]
 fn a_damaged_body_is_an_event_exactly_when_it_is_still_an_envelope() {
-    let whole = r#"{"id":"e","dados":{"status":"longer than sixteen bytes","ref":"a\/b","x":[1.5,{"y":null}],"n":10} , "evento":"nfe.autorizada"}"#;
+    let whole = r#"{"id":"e","dados":{"status":"longer than sixteen bytes","ref":"a\/b","x":[1.5, {"y":null,"\n": ["z",[],{}]}],"n":10} , "evento":"nfe.autorizada"}"#;
     let replacements = (0..128).map(|byte| char::from(byte).to_string()).chain([String::new()]);
     for (replacement, at) in
         replacements.flat_map(|it| (0..whole.len()).map(move |at| (it.clone(), at)))

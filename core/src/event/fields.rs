@@ -16,6 +16,8 @@ const MAX_INTEGER: u64 = (1 << 53) - 1;
 pub(super) struct Span {
     pub start: usize,
     pub end: usize,
+    /// It is known to be a string with no escape.
+    pub is_plain: bool,
 }
 
 /// The known fields of one object.
@@ -31,7 +33,7 @@ impl<const N: usize> Fields<N> {
     }
 
     pub fn get<'a>(&'a self, body: &'a str, index: usize) -> Field<'a, N> {
-        let Span { start, end } = self.spans[index];
+        let Span { start, end, .. } = self.spans[index];
         Field { fields: self, index, raw: &body[start..end] }
     }
 }
@@ -47,7 +49,7 @@ pub(super) struct Field<'a, const N: usize> {
 impl<'a, const N: usize> Field<'a, N> {
     pub fn string(self) -> Option<&'a str> {
         let text = self.raw.strip_prefix('"')?.strip_suffix('"')?;
-        if memchr::memchr(b'\\', text.as_bytes()).is_none() {
+        if self.fields.spans[self.index].is_plain || !text.contains('\\') {
             return Some(text);
         }
         let kept = self.fields.unescaped.get_or_init(|| Box::new([const { OnceLock::new() }; N]));

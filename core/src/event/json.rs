@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use memchr::{memchr_iter, memchr2, memchr2_iter};
+use memchr::memchr_iter;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -56,36 +56,4 @@ pub(crate) fn to_value(json: &str) -> Value {
     } else {
         Value::Null
     }
-}
-
-/// Whether arrays and objects nest more than `limit` deep. `serde_json` does not count the levels
-/// of a value that it skips.
-pub(super) fn is_deeper_than(limit: usize, json: &str) -> bool {
-    let bytes = json.as_bytes();
-    if bytes.len() <= limit || memchr2_iter(b'[', b'{', bytes).nth(limit).is_none() {
-        return false;
-    }
-    let (mut at, mut depth) = (0, 0_usize);
-    while let Some(byte) = bytes.get(at) {
-        at += 1;
-        match byte {
-            b'[' | b'{' if depth == limit => return true,
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            b'"' => at = string_end(bytes, at),
-            _ => {}
-        }
-    }
-    false
-}
-
-fn string_end(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(found) = bytes.get(at..).and_then(|rest| memchr2(b'"', b'\\', rest)) {
-        at += found + 1;
-        if bytes[at - 1] == b'"' {
-            return at;
-        }
-        at += 1;
-    }
-    bytes.len()
 }

@@ -42,6 +42,7 @@ struct Envelope {
     kind: Kind,
     fields: Fields<{ EnvelopeField::COUNT }>,
     note: NoteFields,
+    created_at: OnceLock<Option<Timestamp>>,
     data_value: OnceLock<Value>,
 }
 
@@ -73,7 +74,7 @@ impl Event {
 
     /// When the provider generated the event, to the millisecond.
     pub fn created_at(&self) -> Option<Timestamp> {
-        self.field(EnvelopeField::CreatedAt).time()
+        *self.envelope.created_at.get_or_init(|| self.field(EnvelopeField::CreatedAt).time())
     }
 
     /// When this attempt at delivery was signed.
@@ -148,9 +149,15 @@ impl Event {
         };
         required(EnvelopeField::Id)?;
         let kind = provider.kind_of(required(EnvelopeField::Type)?);
-        let (note, data_value) = (NoteFields::new(scan.note), OnceLock::new());
-        let envelope =
-            Arc::new(Envelope { provider, body: body.into(), kind, fields, note, data_value });
+        let envelope = Arc::new(Envelope {
+            provider,
+            body: body.into(),
+            kind,
+            fields,
+            note: NoteFields::new(scan.note),
+            created_at: OnceLock::new(),
+            data_value: OnceLock::new(),
+        });
         Ok(Self { envelope, signed_at, stale: false, account: None })
     }
 

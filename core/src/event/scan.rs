@@ -1,12 +1,12 @@
 //! One pass over a body, which checks that it is JSON and finds where each known field stands.
 //!
 //! Values stay as text here. So an odd one cannot fail the event, and money never meets a float.
-//! serde gives a value's place only by parsing it twice, so this steps through the members of the
-//! envelope and the note itself. Every key or value but a plain string is `serde_json`'s to judge.
-
-use std::borrow::Cow;
+//! serde gives a value's place only by parsing it twice, and does not count the levels of one that
+//! it skips. So this steps through objects, arrays and plain strings itself. Numbers, literals and
+//! escapes are `serde_json`'s to judge.
 
 use serde::de::IgnoredAny;
+use serde_json::Deserializer;
 use wide::u8x16;
 
 use super::fields::Span;
@@ -33,16 +33,17 @@ impl Scan {
             if is_data {
                 scan.note = Default::default();
             }
-            if is_data && cursor.rest().starts_with(b"{") {
+            let is_plain = if is_data && cursor.rest().starts_with(b"{") {
                 cursor.object(facts.note, |cursor, field| {
                     let span = cursor.value(2)?;
                     field.into_iter().for_each(|field| scan.note[field as usize] = span);
                     Some(())
                 })?;
+                false
             } else {
-                cursor.value(1)?;
-            }
-            let span = Span { start, end: cursor.at };
+                cursor.value(1)?.is_plain
+            };
+            let span = Span { start, end: cursor.at, is_plain };
             field.into_iter().for_each(|field| scan.envelope[field as usize] = span);
             Some(())
         });
@@ -60,10 +61,8 @@ fn refusal(body: &str) -> Error {
         return invalid_payload("it is not a JSON object");
     }
     match serde_json::from_str::<IgnoredAny>(body) {
-        Err(error) if !json::is_deeper_than(MAX_DEPTH, body) => {
-            invalid_payload(format_args!("it is not valid JSON: {error}"))
-        }
-        _ => invalid_payload("it is nested deeper than 128 levels"),
+        Err(error) => invalid_payload(format_args!("it is not valid JSON: {error}")),
+        Ok(_) => invalid_payload("it is nested deeper than 128 levels"),
     }
 }
 
@@ -80,27 +79,40 @@ impl<'a> Cursor<'a> {
         table: &[(&str, F)],
         mut member: impl FnMut(&mut Self, Option<F>) -> Option<()>,
     ) -> Option<()> {
-        self.punctuation(b'{')?;
-        if self.punctuation(b'}').is_some() {
-            return Some(());
-        }
         // A provider writes its keys in the table's order, though not always all of them.
         let mut likely = table;
-        loop {
-            self.skip_space();
-            let field = match likely.iter().position(|(key, _)| self.is_at(key)) {
+        self.list(*b"{}", |cursor| {
+            let field = match likely.iter().position(|(key, _)| cursor.is_at(key)) {
                 Some(index) => {
                     let (key, field) = likely[index];
-                    (likely, self.at) = (&likely[index + 1..], self.at + key.len() + 2);
+                    (likely, cursor.at) = (&likely[index + 1..], cursor.at + key.len() + 2);
                     Some(field)
                 }
-                None => lookup(table, &self.key()?),
+                None => {
+                    let Span { start, end, .. } = cursor.key()?;
+                    lookup(table, &json::string(&cursor.body[start..end])?)
+                }
             };
-            self.punctuation(b':')?;
+            cursor.colon()?;
+            member(cursor, field)
+        })
+    }
+
+    /// Calls `item` at each member of an object or an array.
+    fn list(
+        &mut self,
+        [open, close]: [u8; 2],
+        mut item: impl FnMut(&mut Self) -> Option<()>,
+    ) -> Option<()> {
+        self.punctuation(open)?;
+        if self.punctuation(close).is_some() {
+            return Some(());
+        }
+        loop {
             self.skip_space();
-            member(self, field)?;
+            item(self)?;
             if self.punctuation(b',').is_none() {
-                return self.punctuation(b'}');
+                return self.punctuation(close);
             }
         }
     }
@@ -109,16 +121,42 @@ impl<'a> Cursor<'a> {
         matches!(self.rest().get(..key.len() + 2), Some([b'"', name @ .., b'"']) if name == key.as_bytes())
     }
 
-    fn key(&mut self) -> Option<Cow<'a, str>> {
-        let Span { start, end } = self.value(0)?;
-        json::string(&self.body[start..end])
+    fn key(&mut self) -> Option<Span> {
+        self.rest().starts_with(b"\"").then(|| self.value(0))?
     }
 
-    /// Steps over a value that stands inside `depth` objects.
+    fn colon(&mut self) -> Option<()> {
+        self.punctuation(b':').map(|()| self.skip_space())
+    }
+
+    /// Steps over a value that stands inside `depth` objects and arrays.
+    #[inline(always)]
     fn value(&mut self, depth: usize) -> Option<Span> {
-        let start = self.at;
-        self.at += plain_string(self.rest()).or_else(|| other_value(&self.body[start..], depth))?;
-        Some(Span { start, end: self.at })
+        let (start, plain) = (self.at, plain_string(self.rest()));
+        match plain {
+            Some(length) => self.at += length,
+            None => self.other_value(depth)?,
+        }
+        Some(Span { start, end: self.at, is_plain: plain.is_some() })
+    }
+
+    fn other_value(&mut self, depth: usize) -> Option<()> {
+        let inner = |cursor: &mut Self| cursor.value(depth + 1).map(drop);
+        match self.rest().first()? {
+            b'{' | b'[' if depth == MAX_DEPTH => None,
+            b'{' => self.list(*b"{}", |cursor| {
+                cursor.key()?;
+                cursor.colon()?;
+                inner(cursor)
+            }),
+            b'[' => self.list(*b"[]", inner),
+            _ => {
+                let mut values = Deserializer::from_str(&self.body[self.at..]).into_iter();
+                let IgnoredAny = values.next()?.ok()?;
+                self.at += values.byte_offset();
+                Some(())
+            }
+        }
     }
 
     fn punctuation(&mut self, mark: u8) -> Option<()> {
@@ -148,11 +186,4 @@ fn plain_string(json: &[u8]) -> Option<usize> {
         (stops != 0).then(|| index * 16 + stops.trailing_zeros() as usize)
     })?;
     (text[end] == b'"').then_some(end + 2)
-}
-
-fn other_value(json: &str, depth: usize) -> Option<usize> {
-    let mut values = serde_json::Deserializer::from_str(json).into_iter::<IgnoredAny>();
-    values.next()?.ok()?;
-    let value = &json[..values.byte_offset()];
-    (!json::is_deeper_than(MAX_DEPTH - depth, value)).then_some(value.len())
 }

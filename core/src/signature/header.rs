@@ -19,6 +19,17 @@ pub(crate) struct Signature<'a> {
 
 impl<'a> Signature<'a> {
     pub fn parse(value: &'a [u8]) -> Result<Self> {
+        Self::usual(value).map_or_else(|| Self::any(value), Ok)
+    }
+
+    /// A short cut for a header exactly as the providers write it.
+    fn usual(value: &'a [u8]) -> Option<Self> {
+        let (timestamp, rest) = value.strip_prefix(b"t=")?.split_first_chunk::<10>()?;
+        let first = decode(rest.strip_prefix(b",v1=")?)?;
+        timestamp.iter().all(u8::is_ascii_digit).then(|| Self { timestamp, first, others: vec![] })
+    }
+
+    fn any(value: &'a [u8]) -> Result<Self> {
         if value.len() > MAX_HEADER {
             return Err(malformed("it is longer than 4096 bytes"));
         }

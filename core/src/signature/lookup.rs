@@ -111,9 +111,7 @@ impl Headers for HeaderScan<'_> {
 
 impl Headers for [u8] {
     fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        let mut scan = HeaderScan::new(provider);
-        scan.push(self);
-        scan
+        HeaderScan { value: self.into(), ..HeaderScan::new(provider) }
     }
 }
 

@@ -1,8 +1,11 @@
 //! An endpoint's signing secret.
 
 use std::fmt;
+use std::mem::ManuallyDrop;
 
-use hmac::{Hmac, KeyInit, Mac};
+use hmac::KeyInit;
+use hmac::block_api::HmacCore;
+use hmac::digest::block_api::{Buffer, FixedOutputCore, UpdateCore};
 use sha2::Sha256;
 
 use super::Tag;
@@ -10,7 +13,7 @@ use crate::{Error, Result};
 
 /// Holds only the keyed hash state, which never prints and is wiped on drop.
 #[derive(Clone)]
-pub(crate) struct Secret(Hmac<Sha256>);
+pub(crate) struct Secret(HmacCore<Sha256>);
 
 impl Secret {
     /// The key is the whole text, `whsec_` included. Blank text is no secret: anyone can sign
@@ -28,7 +31,7 @@ impl Secret {
 
     /// Any key, even an empty one. Never for a verifier.
     pub fn raw(key: &[u8]) -> Self {
-        Self(Hmac::new_from_slice(key).expect("HMAC takes a key of any length"))
+        Self(HmacCore::new_from_slice(key).expect("HMAC takes a key of any length"))
     }
 
     /// The usable secrets of a list, which may be none.
@@ -50,10 +53,14 @@ impl Secret {
 
     pub fn tag(&self, timestamp: &[u8], body: &[u8]) -> Tag {
         let mut mac = self.0.clone();
-        mac.update(timestamp);
-        mac.update(b".");
-        mac.update(body);
-        mac.finalize().into_bytes().into()
+        // It never holds the key, so it is spared the wipe that `Hmac` would give it.
+        let mut buffer = ManuallyDrop::new(Buffer::<HmacCore<Sha256>>::default());
+        for part in [timestamp, b".", body] {
+            buffer.digest_blocks(part, |blocks| mac.update_blocks(blocks));
+        }
+        let mut tag = Default::default();
+        mac.finalize_fixed_core(&mut buffer, &mut tag);
+        tag.into()
     }
 }
 
