@@ -110,9 +110,12 @@ pub(crate) fn headers(
 /// These headers are only a courtesy: receivers read the body. So odd text is escaped and cut to
 /// a size that any server takes, rather than refused.
 fn header_safe(text: &str) -> String {
-    let escape =
-        |c: char| if c.is_ascii_graphic() { c.into() } else { c.escape_default().to_string() };
-    text.chars().map(escape).collect::<String>().chars().take(255).collect()
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_ascii_graphic() { safe.push(c) } else { safe.extend(c.escape_default()) }
+    }
+    safe.truncate(255);
+    safe
 }
 
 fn quote(text: &str) -> String {

@@ -12,6 +12,7 @@ on_stores!(
     [
         an_event_goes_to_the_endpoints_whose_filters_match,
         publishing_an_id_again_changes_nothing_even_at_once,
+        calls_that_share_a_commit_each_get_their_own_result,
         each_provider_gets_its_own_envelope_and_headers,
         a_bad_envelope_is_named_and_stores_nothing,
         the_test_event_ignores_filters_and_a_pause,
@@ -68,6 +69,28 @@ fn publishing_an_id_again_changes_nothing_even_at_once(store: &Store) {
     create(&senders[0], at(UNUSED_URL));
     assert_eq!(senders[0].publish(ACCOUNT, envelope).unwrap().deliveries, 0);
     assert!(!senders[0].publish("other", envelope).unwrap().duplicate);
+}
+
+fn calls_that_share_a_commit_each_get_their_own_result(store: &Store) {
+    let sender = store.sender();
+    let endpoints =
+        [at(UNUSED_URL), at(UNUSED_URL).events(["nfe.cancelada"])].map(|it| create(&sender, it));
+    let kinds = [("nfe.autorizada", 1), ("nfe.cancelada", 2)];
+    let publish_ten = |racer: usize| {
+        for id in racer / 2 * 10..racer / 2 * 10 + 10 {
+            let (kind, wanted) = kinds[racer / 2 % 2];
+            let envelope = json!({"id": id.to_string(), "evento": kind, "dados": {}});
+            let published = sender.publish(ACCOUNT, &envelope.to_string()).unwrap();
+            assert_eq!(published.deliveries, if published.duplicate { 0 } else { wanted });
+        }
+    };
+    thread::scope(|scope| {
+        for racer in 0..32 {
+            scope.spawn(move || publish_ten(racer));
+        }
+    });
+    let totals = endpoints.map(|id| sender.deliveries(ACCOUNT, &id, None, 1).unwrap().total);
+    assert_eq!(totals, [160, 80]);
 }
 
 fn each_provider_gets_its_own_envelope_and_headers(store: &Store) {

@@ -3,6 +3,10 @@
 //! A script has no logic between its statements, so PostgreSQL can be sent all of it at once.
 //! Parameters are `?1`, `?2` and so on. Text between `/*pg` and `pg*/` is a comment to SQLite, and
 //! part of the statement to PostgreSQL.
+//!
+//! A statement that comes many times in a row can name `{repeats}` there, as a table. PostgreSQL
+//! then runs it once, with a row of that table for each repeat's parameters. So the repeats must
+//! not depend on each other, and all their results may come with the first.
 
 #[cfg(feature = "postgres")]
 mod postgres;

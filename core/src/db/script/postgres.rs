@@ -1,8 +1,6 @@
 //! Runs a script on PostgreSQL, with its statements sent together.
 
-use std::collections::HashMap;
-
-use futures_util::future::{maybe_done, poll_immediate, try_join, try_join_all, try_join3};
+use futures_util::future::{maybe_done, poll_immediate, try_join3};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Error};
 
@@ -11,48 +9,23 @@ use crate::db::postgres::{BEGIN, Fault};
 
 /// A queue's statistics are always out of date, and every statement here has an index to use.
 const PLANS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; \
+                     SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; \
                      SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan";
 
-/// Planning costs more than running, so from this many repeats two more round trips pay off.
-const WORTH_PREPARING: usize = 6;
+const REPEATS: &str = "{repeats}";
 
-type Prepared = HashMap<&'static str, tokio_postgres::Statement>;
+type Typed<'a> = (Box<dyn ToSql + Send + Sync + 'a>, Type);
 
 pub(super) async fn run(client: &Client, script: &[&Statement]) -> Result<Vec<Vec<Row>>, Fault> {
     let begin = format!("{BEGIN}; {PLANS}");
     let (begin, commit) = (client.batch_execute(&begin), client.batch_execute("COMMIT"));
-    let repeated = repeated(script);
-    if repeated.is_empty() {
-        return Ok(try_join3(begin, send(client, script, Prepared::new()), commit).await?.1);
-    }
-    // They are made and closed inside the transaction, so a pooler's session never keeps one.
-    let prepare = repeated.into_iter().map(|statement| async {
-        let types: Vec<_> = parameters(statement).map(|(_, kind)| kind).collect();
-        Ok((statement.sql, client.prepare_typed(&translate(statement), &types).await?))
-    });
-    let ((), prepared) = try_join(begin, try_join_all(prepare)).await?;
-    let results = send(client, script, prepared.into_iter().collect()).await?;
-    commit.await?;
-    Ok(results)
+    Ok(try_join3(begin, send(client, script), commit).await?.1)
 }
 
-fn repeated<'a>(script: &[&'a Statement]) -> Vec<&'a Statement> {
-    let mut counts = HashMap::<_, usize>::new();
-    let reaches_threshold = |statement: &&Statement| {
-        let count = counts.entry(statement.sql).or_default();
-        *count += 1;
-        *count == WORTH_PREPARING
-    };
-    script.iter().copied().filter(reaches_threshold).collect()
-}
-
-async fn send(
-    client: &Client,
-    script: &[&Statement],
-    prepared: Prepared,
-) -> Result<Vec<Vec<Row>>, Error> {
-    let start = |statement| Box::pin(maybe_done(query(client, statement, &prepared)));
-    let mut queries: Vec<_> = script.iter().copied().map(start).collect();
+async fn send(client: &Client, script: &[&Statement]) -> Result<Vec<Vec<Row>>, Error> {
+    let runs = script.chunk_by(|one, next| one.sql == next.sql && one.sql.contains(REPEATS));
+    let start = |repeats| Box::pin(maybe_done(query(client, repeats)));
+    let mut queries: Vec<_> = runs.map(start).collect();
     // A query is sent when it is first polled, so this sends them all, in order.
     for query in &mut queries {
         poll_immediate(query).await;
@@ -60,34 +33,55 @@ async fn send(
     let mut results = Vec::new();
     for mut query in queries {
         query.as_mut().await;
-        results.extend(query.as_mut().take_output().transpose()?);
+        results.extend(query.as_mut().take_output().transpose()?.into_iter().flatten());
     }
     Ok(results)
 }
 
-async fn query(
-    client: &Client,
-    statement: &Statement,
-    prepared: &Prepared,
-) -> Result<Vec<Row>, Error> {
-    let typed = parameters(statement);
-    let rows = match prepared.get(statement.sql) {
-        Some(plan) => client.query(plan, &typed.map(|(value, _)| value).collect::<Vec<_>>()).await,
-        None => client.query_typed(&translate(statement), &typed.collect::<Vec<_>>()).await,
+/// Gives one list of rows for each of the repeats.
+async fn query(client: &Client, repeats: &[&Statement]) -> Result<Vec<Vec<Row>>, Error> {
+    let Statement { sql, parameters } = repeats[0];
+    let sql = sql.replace("/*pg", "").replace("pg*/", "");
+    let (sql, typed): (_, Vec<_>) = if sql.contains(REPEATS) {
+        let list = |prefix| {
+            (1..=parameters.len()).map(|n| format!("{prefix}{n}")).collect::<Vec<_>>().join(", ")
+        };
+        let table = format!("unnest({}) AS repeats ({})", list('$'), list('p'));
+        let columns = (0..parameters.len()).map(|place| column(repeats, place));
+        (sql.replace('?', "repeats.p").replace(REPEATS, &table), columns.collect())
+    } else {
+        (sql.replace('?', "$"), parameters.iter().map(single).collect())
     };
-    rows?.iter().map(row).collect()
+    let typed: Vec<_> = typed.iter().map(|(value, kind)| (&**value as _, kind.clone())).collect();
+    let rows = client.query_typed(&sql, &typed).await?;
+    let mut results = vec![rows.iter().map(row).collect::<Result<_, _>>()?];
+    results.resize_with(repeats.len(), Vec::new);
+    Ok(results)
 }
 
-fn translate(statement: &Statement) -> String {
-    statement.sql.replace('?', "$").replace("/*pg", "").replace("pg*/", "")
+fn single(parameter: &Parameter) -> Typed<'_> {
+    match parameter {
+        Parameter::Number(number) => (Box::new(number), Type::INT8),
+        Parameter::Text(text) => (Box::new(text), Type::TEXT),
+        Parameter::Bytes(bytes) => (Box::new(bytes), Type::BYTEA),
+    }
 }
 
-fn parameters(statement: &Statement) -> impl Iterator<Item = (&(dyn ToSql + Sync), Type)> {
-    statement.parameters.iter().map(|parameter| match parameter {
-        Parameter::Number(number) => (number as _, Type::INT8),
-        Parameter::Text(text) => (text as _, Type::TEXT),
-        Parameter::Bytes(bytes) => (bytes as _, Type::BYTEA),
-    })
+/// One parameter of every repeat, as an array.
+fn column<'a>(repeats: &[&'a Statement], place: usize) -> Typed<'a> {
+    let (mut numbers, mut texts, mut blobs) = (Vec::new(), Vec::new(), Vec::new());
+    for statement in repeats {
+        match &statement.parameters[place] {
+            Parameter::Number(number) => numbers.push(number),
+            Parameter::Text(text) => texts.push(text),
+            Parameter::Bytes(bytes) => blobs.push(bytes),
+        }
+    }
+    match repeats[0].parameters[place] {
+        Parameter::Number(_) => (Box::new(numbers), Type::INT8_ARRAY),
+        Parameter::Text(_) => (Box::new(texts), Type::TEXT_ARRAY),
+        Parameter::Bytes(_) => (Box::new(blobs), Type::BYTEA_ARRAY),
+    }
 }
 
 fn row(row: &tokio_postgres::Row) -> Result<Row, Error> {

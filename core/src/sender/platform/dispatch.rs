@@ -29,6 +29,9 @@ const MAX_SHARE: usize = 32;
 /// Keeps a turn short when very many endpoints are due.
 const ENDPOINTS_PER_TURN: usize = 32;
 
+/// How long an ended attempt waits for its endpoint's others, so that one commit records them all.
+const LINGER: Duration = Duration::from_millis(1);
+
 /// How often to look for retries and for other processes' events. This process's need no looking.
 const SCAN_EVERY: Duration = Duration::from_millis(100);
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
@@ -157,16 +160,20 @@ impl<'a> Dispatcher<'a> {
 
     /// Takes in all the news, and waits for some if there is nothing to do.
     fn listen(&mut self) {
-        let wait = if self.can_claim() { Duration::ZERO } else { db::time_left(self.next_scan) };
-        let mut next = self.messages.recv_timeout(wait).ok();
-        while let Some(message) = next {
-            match message {
-                Message::Due(endpoint) => self.queue_up(endpoint),
-                Message::Ended(endpoint, attempt, answer) => {
-                    self.ended(&endpoint, attempt, &answer)
+        let mut until = if self.can_claim() { Instant::now() } else { self.next_scan };
+        while let Ok(message) = self.messages.recv_timeout(db::time_left(until)) {
+            let pause = match message {
+                Message::Due(endpoint) => {
+                    self.queue_up(endpoint);
+                    Duration::ZERO
                 }
-            }
-            next = self.messages.try_recv().ok();
+                Message::Ended(endpoint, attempt, answer) => {
+                    self.ended(&endpoint, attempt, &answer);
+                    let more = self.lanes.get(&endpoint).is_some_and(|lane| lane.in_flight > 0);
+                    if more { LINGER } else { Duration::ZERO }
+                }
+            };
+            until = until.min(Instant::now() + pause);
         }
     }
 
@@ -228,7 +235,7 @@ impl<'a> Dispatcher<'a> {
 
         self.line.retain(|endpoint| !turns.iter().any(|(served, _)| served == endpoint));
         for (endpoint, most) in turns {
-            let rows = [(); 2].map(|()| results.next().unwrap_or_default());
+            let rows = [(); 3].map(|()| results.next().unwrap_or_default());
             // An unreadable secret spends no attempt: its deliveries come back after their lease.
             let claimed = sender.claimed(&endpoint, token, rows).unwrap_or_else(|error| {
                 log::error!("could not send to the endpoint {endpoint}: {error}");

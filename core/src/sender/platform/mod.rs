@@ -63,7 +63,7 @@ pub struct Sender(Arc<Inner>);
 struct Inner {
     provider: Provider,
     database: Database,
-    publishing: Batcher<[Statement; 3], Vec<Row>>,
+    publishing: Batcher<publish::Publication, publish::FanOut>,
     courier: courier::Courier,
     vault: vault::Vault,
     clock: Clock,

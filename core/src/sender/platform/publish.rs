@@ -1,5 +1,8 @@
 //! Commits an event, with a delivery for each endpoint that wants it.
 
+use std::collections::HashMap;
+use std::time::Instant;
+
 use super::error::Result;
 use super::{Sender, envelope};
 use crate::db::script::Statement;
@@ -8,24 +11,41 @@ use crate::{Cnpj, Event, db};
 
 const STORE: &str = "
     INSERT INTO fiscalhook_outbox (provider, account, id, type, token, published_at, body)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (provider, account, id) DO NOTHING";
+    /*pg SELECT one.* FROM {repeats}, LATERAL ( pg*/
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+    /*pg ) AS one pg*/
+    ON CONFLICT (provider, account, id) DO NOTHING";
 
+/// Only PostgreSQL runs a script again, so only it can find the deliveries already there.
 const FAN_OUT: &str = "
     INSERT INTO fiscalhook_deliveries (endpoint, event, due_at, created_at)
+    /*pg SELECT one.* FROM {repeats}, LATERAL ( pg*/
     SELECT e.id, o.position, o.published_at, o.published_at
     FROM fiscalhook_outbox AS o, fiscalhook_endpoints AS e
     WHERE o.provider = ?1 AND o.account = ?2 AND o.id = ?3 AND o.token = ?4
       AND e.provider = ?1 AND e.account = ?2
       AND (e.events IS NULL OR replace(e.events, ',' || o.type || ',', '') <> e.events)
       AND (e.issuer_cnpj IS NULL OR e.issuer_cnpj = ?5)
-      AND NOT EXISTS (SELECT 1 FROM fiscalhook_deliveries WHERE event = o.position)
-    /*pg FOR KEY SHARE OF e pg*/";
+    /*pg AND NOT EXISTS (SELECT FROM fiscalhook_deliveries WHERE event = o.position OFFSET 0)
+    FOR KEY SHARE OF e) AS one pg*/";
 
 /// No row if the id was published before, and otherwise one for each delivery, or one null.
+/// `OFFSET 0` makes PostgreSQL look each event up by its key, whatever its statistics say.
 const RESULT: &str = "
-    SELECT d.endpoint FROM fiscalhook_outbox AS o
+    /*pg SELECT one.* FROM {repeats}, LATERAL ( pg*/
+    SELECT o.token, d.endpoint FROM fiscalhook_outbox AS o
     LEFT JOIN fiscalhook_deliveries AS d ON d.event = o.position
-    WHERE o.provider = ?1 AND o.account = ?2 AND o.id = ?3 AND o.token = ?4";
+    WHERE o.provider = ?1 AND o.account = ?2 AND o.id = ?3 AND o.token = ?4
+    /*pg OFFSET 0) AS one pg*/";
+
+/// One call's part in a commit.
+pub(super) struct Publication {
+    token: i64,
+    script: [Statement; 3],
+}
+
+/// The endpoints that got a delivery, or `None` if the id was published before.
+pub(super) type FanOut = Option<Vec<String>>;
 
 /// An event that is committed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -66,20 +86,22 @@ impl Sender {
             about(RESULT)?,
         ];
         let deadline = db::deadline();
-        let rows = self.0.publishing.submit(script, deadline, |scripts| {
-            let results = self
-                .0
-                .database
-                .run(&scripts.as_flattened().iter().collect::<Vec<_>>(), deadline)?;
-            Ok(results.into_iter().skip(2).step_by(3).collect())
-        })?;
-        let duplicate = rows.is_empty();
-        let mut endpoints = Vec::new();
-        for mut row in rows {
-            endpoints.extend(row.take::<Option<String>>()?);
-        }
+        let commit_all = |batch: &[Publication]| self.commit_all(batch, deadline);
+        let stored =
+            self.0.publishing.submit(Publication { token, script }, deadline, commit_all)?;
+        let (duplicate, endpoints) = (stored.is_none(), stored.unwrap_or_default());
         self.0.dispatchers.wake(&endpoints);
         Ok(Published { id: event.id().to_owned(), deliveries: endpoints.len(), duplicate })
+    }
+
+    fn commit_all(&self, batch: &[Publication], deadline: Instant) -> crate::Result<Vec<FanOut>> {
+        let step = |step: usize| batch.iter().map(move |it| &it.script[step]);
+        let script: Vec<_> = (0..3).flat_map(step).collect();
+        let mut stored = HashMap::<i64, Vec<String>>::new();
+        for mut row in self.0.database.run(&script, deadline)?.into_iter().flatten() {
+            stored.entry(row.take()?).or_default().extend(row.take::<Option<String>>()?);
+        }
+        Ok(batch.iter().map(|it| stored.remove(&it.token)).collect())
     }
 
     pub(super) fn store_event(

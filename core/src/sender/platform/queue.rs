@@ -35,18 +35,21 @@ const CLAIM: &str = "
         WHERE endpoint = ?1 AND status = 0 AND due_at <= ?2
           AND (SELECT active FROM fiscalhook_endpoints WHERE id = ?1) = 1
         ORDER BY due_at, id LIMIT ?3 /*pg FOR UPDATE SKIP LOCKED pg*/)
-    UPDATE fiscalhook_deliveries SET token = ?4, due_at = ?5 WHERE id IN (SELECT id FROM due)
-    RETURNING id, attempts,
-        (SELECT o.id FROM fiscalhook_outbox AS o WHERE o.position = event),
-        (SELECT o.type FROM fiscalhook_outbox AS o WHERE o.position = event),
-        (SELECT o.body FROM fiscalhook_outbox AS o WHERE o.position = event)";
+    UPDATE fiscalhook_deliveries SET token = ?4, due_at = ?5 WHERE id IN (SELECT id FROM due)";
+
+/// Takes the parameters of [`CLAIM`] less the time, and reads what it leased.
+const CLAIMED: &str = "
+    SELECT d.id, d.attempts, o.id, o.type, o.body
+    FROM fiscalhook_deliveries AS d JOIN fiscalhook_outbox AS o ON o.position = d.event
+    WHERE d.endpoint = ?1 AND d.status = 0 AND d.token = ?3 AND d.due_at = ?4
+    ORDER BY d.due_at, d.id LIMIT ?2";
 
 const TARGET: &str = "SELECT url, secret FROM fiscalhook_endpoints WHERE id = ?1";
 
 /// A dispatcher whose lease was taken over no longer has the token, and changes nothing.
 const SETTLE: &str = "
     UPDATE fiscalhook_deliveries SET token = 0, attempts = ?3, status = ?4, due_at = ?5,
-        last_status = ?6, last_error = ?7, last_response = ?8
+        last_status = ?6, last_error = ?7, last_response = ?8 /*pg FROM {repeats} pg*/
     WHERE id = ?1 AND token = ?2";
 
 const SWEEPS: [&str; 2] = [
@@ -84,17 +87,18 @@ impl Sender {
     }
 
     /// Leases up to `most` of an endpoint's due deliveries. [`Self::claimed`] reads the result.
-    pub(super) fn claim(&self, endpoint: &str, most: usize, token: i64) -> [Statement; 2] {
+    pub(super) fn claim(&self, endpoint: &str, most: usize, token: i64) -> [Statement; 3] {
         let now = self.now().as_millisecond();
-        let claim = Statement::new(CLAIM).text(endpoint).number(now).number(most as i64);
-        [claim.number(token).number(now + LEASE), Self::target(endpoint)]
+        let lease = |it: Statement| it.number(most as i64).number(token).number(now + LEASE);
+        let [claim, read] = [CLAIM, CLAIMED].map(|sql| Statement::new(sql).text(endpoint));
+        [lease(claim.number(now)), lease(read), Self::target(endpoint)]
     }
 
     pub(super) fn claimed(
         &self,
         endpoint: &str,
         token: i64,
-        [deliveries, mut target]: [Vec<Row>; 2],
+        [_, deliveries, mut target]: [Vec<Row>; 3],
     ) -> Result<Vec<(Attempt, Parcel)>> {
         let Some(target) = target.pop() else { return Ok(Vec::new()) };
         let target = self.read_target(endpoint, target)?;
@@ -103,9 +107,7 @@ impl Sender {
             let (id, event_type): (String, String) = (row.take()?, row.take()?);
             Ok((attempt, self.parcel(&target, &id, &event_type, row.take()?)?))
         };
-        let mut claimed = deliveries.into_iter().map(read).collect::<Result<Vec<_>>>()?;
-        claimed.sort_by_key(|(attempt, _)| attempt.delivery);
-        Ok(claimed)
+        deliveries.into_iter().map(read).collect()
     }
 
     pub(super) fn target(endpoint: &str) -> Statement {
