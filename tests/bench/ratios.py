@@ -70,6 +70,7 @@ def storing():
         }
         for ours, (name, target) in operations.items():
             yield Ratio(f"{engine}: {name} / bare insert", race, ours, "bare", target)
+        yield Ratio(f"{engine}: `next` and `complete` / bare insert", race, "next", "bare")
         for ours, (name, _) in operations.items():
             for count in (100_000, 1_000_000):
                 label = f"{engine}: {name}, {count:,} / 1,000 stored"

@@ -126,6 +126,7 @@ export interface Addon {
     engine: EngineHandle,
     untilIdle: boolean,
   ): Promise<Job | { milliseconds: number; logs: Line[] } | null>;
+  follow(engine: EngineHandle, job: JobHandle, goOn: boolean): Promise<{ logs: Line[]; next?: Job }>;
   finish(job: JobHandle, failure?: string): Promise<Report>;
 
   firstTimeSchema(dialect: string): string;

@@ -2,7 +2,7 @@
 
 // The core decides every outcome, and this calls the handlers.
 
-const { setTimeout: sleep } = require('node:timers/promises');
+const { setImmediate: nextTurn, setTimeout: sleep } = require('node:timers/promises');
 const { types } = require('node:util');
 
 const adapters = require('./adapters.js');
@@ -19,6 +19,9 @@ const OPTIONS = ['store', 'environment', 'deferred', 'tolerance', 'maxBody', 'lo
   INBOX_OPTIONS,
 );
 const STOP_SIGNALS = ['SIGTERM', 'SIGINT'];
+
+/** Signals are read when the event loop polls, which it is sure to do between two turns' ends. */
+const hearSignals = () => nextTurn().then(nextTurn);
 
 class Receiver {
   #engine;
@@ -105,13 +108,14 @@ class Receiver {
 
     let stopping = false;
     const stop = () => (stopping = true);
+    const goOn = () => !stopping && !signal.aborted;
     for (const name of STOP_SIGNALS) process.on(name, stop);
     try {
-      while (!stopping && !signal.aborted) {
+      while (goOn()) {
         const turn = await native.turn(this.#engine, untilIdle);
         if (turn === null) break;
         if ('handle' in turn) {
-          await this.#run(turn);
+          await this.#workFrom(turn, goOn);
         } else {
           log.write(this.#logger, turn.logs);
           if (turn.milliseconds > 0) await sleep(turn.milliseconds);
@@ -159,10 +163,27 @@ class Receiver {
     }
     const signature = nativeHeaders(headers, this.#signatureName);
     const step = await native.begin(this.#engine, convert.body(body), signature, account, found, now);
-    return 'handle' in step ? this.#run(step) : this.#reply(step);
+    if (!('handle' in step)) return this.#reply(step);
+    return (await this.#run(step)) ?? this.#reply(await native.finish(step.handle));
   }
 
-  /** @param {Job} job */
+  /**
+   * @param {Job | undefined} job
+   * @param {() => boolean} goOn
+   */
+  async #workFrom(job, goOn) {
+    while (job && (await this.#run(job)) === null) {
+      await hearSignals();
+      const { logs, next } = await native.follow(this.#engine, job.handle, goOn());
+      log.write(this.#logger, logs);
+      job = next;
+    }
+  }
+
+  /**
+   * Calls the handlers. If one fails, this finishes the job and gives its reply.
+   * @param {Job} job
+   */
   async #run(job) {
     const event = new Event(convert.INTERNAL, job.record);
     try {
@@ -170,7 +191,7 @@ class Receiver {
     } catch (error) {
       return this.#reply(await native.finish(job.handle, convert.failure(error)), error);
     }
-    return this.#reply(await native.finish(job.handle));
+    return null;
   }
 
   /**

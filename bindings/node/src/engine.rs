@@ -183,11 +183,33 @@ pub fn finish<'env>(
     failure: Option<String>,
 ) -> Promise<'env> {
     call(env, job, move |slot| {
-        let job = slot.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let finished =
-            bridge::guard(|| Ok(job.expect("a job ends once").finish(failure.as_deref())));
+        let finished = bridge::guard(|| Ok(take(&slot).finish(failure.as_deref())));
         Ok(ReportParts::from(finished.unwrap_or_else(|error: fiscalhook::Error| error.into())))
     })
+}
+
+#[napi(object, object_from_js = false)]
+pub struct Followed {
+    pub logs: Vec<(&'static str, String)>,
+    pub next: Option<JobParts>,
+}
+
+#[napi]
+pub fn follow<'env>(
+    env: &'env Env,
+    engine: &External<Arc<Engine>>,
+    job: &External<Arc<Mutex<Option<Box<Job>>>>>,
+    go_on: bool,
+) -> Promise<'env> {
+    let slot = Arc::clone(job);
+    call(env, engine, move |engine| {
+        let (logs, next) = engine.follow(&take(&slot), go_on);
+        Ok(Followed { logs: lines(logs), next: next.map(JobParts::from) })
+    })
+}
+
+fn take(slot: &Mutex<Option<Box<Job>>>) -> Box<Job> {
+    slot.lock().unwrap_or_else(PoisonError::into_inner).take().expect("a job ends once")
 }
 
 fn lines(logs: Vec<Log>) -> Vec<(&'static str, String)> {

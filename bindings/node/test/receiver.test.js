@@ -102,6 +102,16 @@ test('an aborted worker finishes the event in hand and leaves no listener', asyn
   assert.deepEqual(process.listeners('SIGTERM'), listeners);
 });
 
+test('a signal during a handler that never yields stops the worker after that event', async () => {
+  const store = storeFile();
+  const { hooks } = receiver({ store, deferred: true });
+  hooks.on('*', () => process.kill(process.pid, 'SIGTERM'));
+  assert.deepEqual([await outcome(hooks), await outcome(hooks)], ['queued', 'queued']);
+  await hooks.work({ untilIdle: true });
+  const { done, waiting } = await new Inbox(store).counts();
+  assert.deepEqual({ done, waiting }, { done: 1, waiting: 1 });
+});
+
 test('a logger that throws changes no reply', async (t) => {
   const fallback = t.mock.method(console, 'warn', () => {});
   const broken = () => assert.fail('broken');

@@ -6,7 +6,9 @@ use ext_php_rs::types::Zval;
 use fiscalhook::{Event, Result, bridge};
 
 use crate::arguments::{message, optional};
-use crate::zend::{Call, Class, Entry, Function, Property, Type, handler, new_object, value};
+use crate::zend::{
+    Call, Class, Entry, Function, Property, Type, handler, instance, new_object, value,
+};
 use crate::{open, plain};
 
 #[derive(Clone)]
@@ -69,6 +71,14 @@ impl Job {
         let job = Rc::from(job);
         open::keep::<bridge::Job>(&job);
         new_object(Self(job))
+    }
+
+    /// Ends a job that PHP passed as an argument.
+    pub fn end<T>(object: &Zval, end: impl FnOnce(&bridge::Job) -> T) -> Result<T> {
+        let Self(job) = instance(object).ok_or_else(|| bridge::wrong_type("job", "a Job"))?;
+        let ended = end(job);
+        open::forget(job);
+        Ok(ended)
     }
 }
 

@@ -47,6 +47,7 @@ impl Class for Engine {
             .required(&["body", "headers", "account", "secrets", "now"])
             .returns(Type::MIXED),
         Function::new("turn", handler!(turn)).required(&["untilIdle"]).returns(Type::MIXED),
+        Function::new("follow", handler!(follow)).required(&["job", "goOn"]).returns(Type::ARRAY),
         Function::new_static("firstTimeSchema", handler!(first_time_schema))
             .required(&["dialect"])
             .returns(Type::STRING),
@@ -141,6 +142,14 @@ fn turn(call: &Call) -> Result<Zval> {
         ]),
         Turn::Stop => Zval::null(),
     })
+}
+
+fn follow(call: &Call) -> Result<Zval> {
+    let [job, go_on] = call.arguments();
+    let engine = engine(call)?;
+    let (logs, next) = Job::end(job, |job| engine.follow(job, go_on.is_true()))?;
+    let next = next.map_or_else(Zval::null, Job::object);
+    Ok(plain::map([("logs", plain::logs(logs)), ("next", next)]))
 }
 
 fn first_time_schema(call: &Call) -> Result<Zval> {

@@ -60,6 +60,11 @@ final class Engine
     {
     }
 
+    /** @return array{logs: list<array{string, string}>, next: ?Job} Records a handled job, and may claim the next. */
+    public function follow(mixed $job, mixed $goOn): array
+    {
+    }
+
     public static function firstTimeSchema(mixed $dialect): string
     {
     }

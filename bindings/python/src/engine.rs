@@ -138,6 +138,13 @@ impl Engine {
             Turn::Stop => None,
         })
     }
+
+    /// Records that a worker's job was handled. With `go_on`, it may return the next one to run.
+    fn follow(&self, py: Python<'_>, job: &Job, go_on: bool) -> Result<Option<Job>> {
+        let (logs, next) = blocking(py, || Ok(self.core.follow(&job.0, go_on)))?;
+        log(py, &logs)?;
+        Ok(next.map(Job))
+    }
 }
 
 /// A claimed event on its way through the handlers.

@@ -48,6 +48,11 @@ pub fn config_error(py: Python<'_>, message: String) -> PyResult<Bound<'_, PyAny
     exception(py, &bridge::invalid_config(message))
 }
 
+#[pyfunction]
+pub fn not_a_handler(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+    exception(py, &bridge::not_a_handler())
+}
+
 pub fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>> {
     let class = match error.class() {
         ErrorClass::Verification => "VerificationError",

@@ -25,7 +25,7 @@ mod _native {
     use crate::{
         dedup::{Claim, Dedup},
         engine::{Engine, Job},
-        error::config_error,
+        error::{config_error, not_a_handler},
         event::Event,
         fiscal::{AccessKey, Cnpj},
         inbox::{Entry, Inbox},

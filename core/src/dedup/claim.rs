@@ -117,8 +117,16 @@ impl Claim {
         Self { status, event, attempts, ledger: ledger.clone(), held: Mutex::new(held) }
     }
 
-    /// If the store is unavailable the claim stays open, so the call can be made again.
     fn change(&self, operation: Operation) -> Result<()> {
+        self.change_by(operation, |request| self.ledger.apply(request))
+    }
+
+    /// If the store is unavailable the claim stays open, so the call can be made again.
+    pub(super) fn change_by(
+        &self,
+        operation: Operation,
+        apply: impl FnOnce(Request) -> Result<Decision>,
+    ) -> Result<()> {
         let Some(held) = self.held.lock().clone() else {
             return Err(Error::new(
                 ErrorCode::LeaseLost,
@@ -126,7 +134,7 @@ impl Claim {
             ));
         };
         let renewing = matches!(operation, Operation::Renew);
-        let decision = self.ledger.apply(Request { operation, ..held.clone() })?;
+        let decision = apply(Request { operation, ..held.clone() })?;
         let granted = decision.verdict == Verdict::Granted;
         *self.held.lock() =
             (granted && renewing).then_some(Request { guess: decision.after, ..held });

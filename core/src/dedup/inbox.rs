@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use super::ledger::Ledger;
-use super::policy::{Operation, Verdict};
-use super::store::Queue;
+use super::policy::{Operation, Request, Verdict};
+use super::store::{Next, Queue, Wish};
 use super::{Claim, Outcome, StoreOptions};
 use crate::sender::wire;
 use crate::{Error, Event, Provider, Result, Timestamp, db};
@@ -88,13 +88,8 @@ impl Inbox {
     }
 
     pub(crate) fn next_of(&self, provider: Provider) -> Result<Option<Claim>> {
-        let token = wire::token()?;
-        let take = |event| self.ledger.request_with(token, Operation::Take, event);
         let mut deadline = db::deadline();
-        self.ledger.store.sweep_if_due(deadline);
-        while let Some((request, decision)) =
-            self.queue()?.next(&self.ledger.namespace, provider, &take, deadline)?
-        {
+        while let Some((request, decision)) = self.take(None, provider, deadline)?.taken {
             match decision.verdict {
                 Verdict::Granted => return Ok(Some(Claim::new(&self.ledger, request, &decision))),
                 Verdict::Buried => deadline = db::deadline(),
@@ -104,6 +99,28 @@ impl Inbox {
             }
         }
         Ok(None)
+    }
+
+    /// Completes a claim, and in the same commit tries once for its provider's next event. That
+    /// may be claimed even though the first claim was lost.
+    pub(crate) fn complete_and_next(&self, claim: &Claim) -> (Result<()>, Option<Claim>) {
+        let mut taken = None;
+        let completed = claim.change_by(Operation::Finish(EntryState::Done), |request| {
+            let next = self.take(Some(&request), request.event.provider(), db::deadline())?;
+            taken = next.taken.filter(|(_, decision)| decision.verdict == Verdict::Granted);
+            Ok(next.first.expect("a first request has a decision"))
+        });
+        // The fault may lie in the next event, which must not undo this one.
+        let completed = if claim.is_open() { claim.complete() } else { completed };
+        (completed, taken.map(|(request, decision)| Claim::new(&self.ledger, request, &decision)))
+    }
+
+    fn take(&self, first: Option<&Request>, provider: Provider, deadline: Instant) -> Result<Next> {
+        let token = wire::token()?;
+        let take = &|event| self.ledger.request_with(token, Operation::Take, event);
+        self.ledger.store.sweep_if_due(deadline);
+        self.queue()?
+            .next(&Wish { first, namespace: &self.ledger.namespace, provider, take }, deadline)
     }
 
     pub(super) fn over(ledger: Ledger) -> Result<Self> {

@@ -2,7 +2,8 @@
 //! writes the log lines.
 //!
 //! A request goes [`Engine::admit`], [`Engine::begin`], the handlers, [`Job::finish`]. A worker
-//! loops on [`Engine::turn`]. `admit` does no I/O; the others block on the store.
+//! loops on [`Engine::turn`], and goes from one handled job to the next by [`Engine::follow`].
+//! `admit` does no I/O; the others block on the store.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -16,7 +17,7 @@ use crate::event::Quoted;
 use crate::signature::Secret;
 use crate::verifier::Checks;
 use crate::{
-    ClaimStatus, Dedup, Error, ErrorCode, Event, Headers, Inbox, Outcome, Provider, Result,
+    Claim, ClaimStatus, Dedup, Error, ErrorCode, Event, Headers, Inbox, Outcome, Provider, Result,
     StoreOptions, clock,
 };
 
@@ -216,9 +217,7 @@ impl Engine {
         }
         match self.try_turn(until_idle) {
             Err(error) if !until_idle && error.class() == crate::ErrorClass::Store => {
-                let log =
-                    Log { level: Level::Error, message: format!("the worker is waiting: {error}") };
-                Ok(Turn::Pause(OUTAGE_PAUSE, vec![log]))
+                Ok(Turn::Pause(OUTAGE_PAUSE, vec![waiting(&error)]))
             }
             turn => turn,
         }
@@ -229,6 +228,26 @@ impl Engine {
         let Some(claim) = self.inbox()?.next_of(self.provider())? else {
             return Ok(if until_idle { Turn::Stop } else { Turn::Pause(IDLE_PAUSE, Vec::new()) });
         };
+        self.assign(claim)
+    }
+
+    /// Records that a worker's job was handled. With `go_on`, the same commit claims the next job,
+    /// which the worker must then run. If there is none, the worker takes a [`turn`](Self::turn).
+    pub fn follow(&self, job: &Job, go_on: bool) -> (Vec<Log>, Option<Box<Job>>) {
+        let (Report { mut logs, .. }, next) = match self.inbox() {
+            Ok(inbox) if go_on => job.finish_and_next(&inbox),
+            _ => (job.finish(None), None),
+        };
+        match next.map(|claim| self.assign(claim)) {
+            Some(Ok(Turn::Run(job))) => return (logs, Some(job)),
+            Some(Ok(Turn::Pause(_, more))) => logs.extend(more),
+            Some(Err(error)) => logs.push(waiting(&error)),
+            Some(Ok(Turn::Stop)) | None => {}
+        }
+        (logs, None)
+    }
+
+    fn assign(&self, claim: Claim) -> Result<Turn> {
         let event = claim.event();
         if self.is_routed(event) && !self.environment.ignores(event) {
             let handlers = self.handlers(event);
@@ -264,4 +283,8 @@ impl Engine {
             .map(|(index, _)| index)
             .collect()
     }
+}
+
+fn waiting(error: &Error) -> Log {
+    Log { level: Level::Error, message: format!("the worker is waiting: {error}") }
 }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::reply::{Level, Report};
-use crate::{Claim, Event, Outcome};
+use crate::{Claim, Event, Inbox, Outcome, Result};
 
 /// Both platforms count an answer after 10 s as a failure.
 const SLOW: Duration = Duration::from_secs(8);
@@ -38,7 +38,10 @@ impl Job {
 
     /// Records how the handlers ended: `failure` is the error of the one that did not return.
     pub fn finish(&self, failure: Option<&str>) -> Report {
-        let report = failure.map_or_else(|| self.succeeded(), |error| self.failed(error));
+        let report = match failure {
+            None => self.succeeded(self.claim.complete()),
+            Some(error) => self.failed(error),
+        };
         match self.inline_since.map(|since| since.elapsed()) {
             Some(took) if took >= SLOW => report.log(
                 Level::Warning,
@@ -53,9 +56,15 @@ impl Job {
         }
     }
 
-    fn succeeded(&self) -> Report {
+    /// Records that the handlers returned, in the commit that claims the inbox's next event.
+    pub(super) fn finish_and_next(&self, inbox: &Inbox) -> (Report, Option<Claim>) {
+        let (recorded, next) = inbox.complete_and_next(&self.claim);
+        (self.succeeded(recorded), next)
+    }
+
+    fn succeeded(&self, recorded: Result<()>) -> Report {
         let event = self.event();
-        match self.claim.complete() {
+        match recorded {
             Ok(()) => Report::of(if event.stale() { Outcome::Stale } else { Outcome::Handled }),
             Err(error) => Report::of(Outcome::Error(error.code())).log(
                 Level::Error,

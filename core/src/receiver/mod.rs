@@ -128,7 +128,7 @@ impl Receiver {
             .admit(body, headers, account, &*found, now)
             .map(|event| self.engine.begin(&event))
         {
-            Ok(Step::Run(job)) => self.run(&job),
+            Ok(Step::Run(job)) => job.finish(self.run(&job).err().as_deref()),
             Ok(Step::Reply(report)) => report,
             Err(error) => error.into(),
         }
@@ -137,7 +137,7 @@ impl Receiver {
     fn work_until(&self, idle: bool, stop: &AtomicBool) -> Result<()> {
         while !stop.load(Ordering::Relaxed) {
             match self.engine.turn(idle)? {
-                Turn::Run(job) => write(&self.run(&job).logs),
+                Turn::Run(job) => self.work_from(job, stop),
                 Turn::Pause(pause, logs) => {
                     write(&logs);
                     thread::sleep(pause);
@@ -148,11 +148,21 @@ impl Receiver {
         Ok(())
     }
 
-    fn run(&self, job: &Job) -> Report {
-        let ran = contain(|| {
-            job.handlers().iter().try_for_each(|&route| self.handlers[route](job.event()))
-        });
-        job.finish(ran.err().as_deref())
+    /// Runs a job, and those that follow it, until one fails.
+    fn work_from(&self, job: Box<Job>, stop: &AtomicBool) {
+        let mut next = Some(job);
+        while let Some(job) = next {
+            let logs;
+            (logs, next) = match self.run(&job) {
+                Ok(()) => self.engine.follow(&job, !stop.load(Ordering::Relaxed)),
+                Err(error) => (job.finish(Some(&error)).logs, None),
+            };
+            write(&logs);
+        }
+    }
+
+    fn run(&self, job: &Job) -> Result<(), String> {
+        contain(|| job.handlers().iter().try_for_each(|&route| self.handlers[route](job.event())))
     }
 }
 

@@ -5,8 +5,8 @@ use std::thread;
 use std::time::Duration;
 
 use fiscalhook::{
-    Claim, ClaimStatus, Dedup, Entry, ErrorCode, Event, Filter, Inbox, Provider, Result,
-    StoreOptions, Timestamp, Verifier, testing,
+    Claim, ClaimStatus, Dedup, Entry, Environment, ErrorCode, Event, Filter, Inbox, Provider,
+    Receiver, ReceiverBuilder, Result, StoreOptions, Timestamp, Verifier, testing,
 };
 use serde_json::json;
 use tempfile::TempDir;
@@ -61,6 +61,11 @@ impl Store {
 
     pub fn inbox(&self) -> Inbox {
         Inbox::with_options(&self.location, self.options.clone()).unwrap()
+    }
+
+    pub fn receiver(&self) -> ReceiverBuilder {
+        Receiver::builder(Provider::EmissorNfe, &self.location, Environment::Any)
+            .options(self.options.clone())
     }
 
     pub fn status(&self, event: &Event) -> ClaimStatus {

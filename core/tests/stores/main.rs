@@ -11,3 +11,4 @@ mod inbox;
 mod opening;
 mod receiver;
 mod table;
+mod worker;

@@ -1,21 +1,14 @@
 //! What the scenario vectors cannot show of a receiver: concurrency, panics, logs and misuse.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Barrier};
 use std::thread;
 
 use fiscalhook::bridge::{ReceiverArguments, Step};
 use fiscalhook::{
-    Dialect, EntryState, Environment, ErrorCode, HandlerError, Outcome, Provider, Receiver,
-    ReceiverBuilder, Reply, first_time,
+    Dialect, Environment, ErrorCode, HandlerError, Outcome, Receiver, Reply, first_time,
 };
 
 use crate::fixture::{SECRET, Store, authorized, code, delivery};
-
-fn builder(store: &Store) -> ReceiverBuilder {
-    Receiver::builder(Provider::EmissorNfe, &store.location, Environment::Any)
-        .options(store.options.clone())
-}
 
 fn deliver(hooks: &Receiver, id: &str) -> Reply {
     let delivery = delivery("nfe.autorizada", id, id);
@@ -26,7 +19,8 @@ on_stores!([sqlite, postgres, redis], [a_duplicate_of_an_unfinished_event_never_
 
 fn a_duplicate_of_an_unfinished_event_never_gets_2xx(store: &Store) {
     let meet = Arc::new(Barrier::new(2));
-    let (mut hooks, handler_side) = (builder(store).secrets([SECRET]).unwrap(), Arc::clone(&meet));
+    let (mut hooks, handler_side) =
+        (store.receiver().secrets([SECRET]).unwrap(), Arc::clone(&meet));
     let stall_then_panic = move |_: &_| {
         handler_side.wait();
         handler_side.wait();
@@ -46,48 +40,16 @@ fn a_duplicate_of_an_unfinished_event_never_gets_2xx(store: &Store) {
 }
 
 #[test]
-fn a_stopped_worker_finishes_the_event_in_hand() {
-    static STOP: AtomicBool = AtomicBool::new(false);
-    let store = Store::sqlite();
-    let mut hooks = builder(&store).deferred(true).secrets([SECRET]).unwrap();
-    let stop = |_: &_| {
-        STOP.store(true, Ordering::Relaxed);
-        Ok(())
-    };
-    hooks.on("*", stop).unwrap();
-    assert_eq!(["a", "b"].map(|id| deliver(&hooks, id).outcome()), [Outcome::Queued; 2]);
-    hooks.work(&STOP).unwrap();
-    let states: Vec<_> = store.entries().iter().map(|entry| entry.state).collect();
-    assert_eq!(states, [EntryState::Done, EntryState::Waiting]);
-}
-
-#[test]
-fn a_worker_sets_aside_what_it_has_no_handler_for_and_leaves_the_other_providers_events() {
-    let store = Store::sqlite();
-    let event = authorized("P-1");
-    store.inbox().put(&event).unwrap();
-    let work = |builder: ReceiverBuilder, name| {
-        builder.secrets([SECRET]).unwrap().on(name, |_| Ok(())).unwrap().work_until_idle().unwrap();
-        store.entries()[0].state
-    };
-    let emitza = Receiver::builder(Provider::Emitza, &store.location, Environment::Any);
-    assert_eq!(work(emitza.options(store.options.clone()), "*"), EntryState::Waiting);
-    assert_eq!(work(builder(&store), "cancelled"), EntryState::Unmatched);
-    assert_eq!(store.inbox().replay(&event), Ok(true));
-    assert_eq!(work(builder(&store), " Authorized"), EntryState::Done);
-}
-
-#[test]
 fn misuse_is_a_configuration_error() {
     let store = Store::sqlite();
     for no_inbox in [Store::at(":memory:".into()), Store::redis()] {
         assert_eq!(
-            code(builder(&no_inbox).deferred(true).secrets([SECRET])),
+            code(no_inbox.receiver().deferred(true).secrets([SECRET])),
             ErrorCode::InvalidConfig
         );
     }
-    assert_eq!(code(builder(&store).secrets([""])), ErrorCode::InvalidConfig);
-    let mut hooks = builder(&store).secrets([SECRET]).unwrap();
+    assert_eq!(code(store.receiver().secrets([""])), ErrorCode::InvalidConfig);
+    let mut hooks = store.receiver().secrets([SECRET]).unwrap();
     assert_eq!(code(hooks.work_until_idle()), ErrorCode::InvalidConfig);
     for name in ["authorised", "nfe.authorized", ""] {
         assert_eq!(code(hooks.on(name, |_| Ok(()))), ErrorCode::InvalidConfig);

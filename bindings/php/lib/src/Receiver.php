@@ -192,7 +192,7 @@ final class Receiver
         try {
             while (!$signals->received() && $turn = $this->engine->turn($untilIdle)) {
                 if ($turn instanceof Job) {
-                    $this->run($turn);
+                    $this->workFrom($turn, $signals);
                 } else {
                     $this->log->write($turn['logs']);
                     usleep($turn['microseconds']);
@@ -243,10 +243,19 @@ final class Receiver
             return $this->reply($this->engine->lookupFailed($error), $error);
         }
         $step = $this->engine->begin($body, $headers, $account, $secrets, $now);
-        return $step instanceof Job ? $this->run($step) : $this->reply($step);
+        return $step instanceof Job ? $this->run($step) ?? $this->reply($step->finish(null)) : $this->reply($step);
     }
 
-    private function run(Job $job): Reply
+    private function workFrom(?Job $job, StopSignals $signals): void
+    {
+        while ($job && $this->run($job) === null) {
+            ['logs' => $logs, 'next' => $job] = $this->engine->follow($job, !$signals->received());
+            $this->log->write($logs);
+        }
+    }
+
+    /** Calls the handlers. If one fails, this finishes the job and gives its reply. */
+    private function run(Job $job): ?Reply
     {
         try {
             foreach ($job->handlers as $route) {
@@ -255,7 +264,7 @@ final class Receiver
         } catch (Throwable $error) {
             return $this->reply($job->finish($error), $error);
         }
-        return $this->reply($job->finish(null));
+        return null;
     }
 
     /** @param array<string, mixed> $report As the engine gives it. */

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import inspect
 import time
 from collections.abc import Awaitable, Callable
@@ -10,8 +11,8 @@ from os import PathLike
 from typing import TYPE_CHECKING, TypeVar
 
 from fiscalhook._calls import NotAwaitedError, async_refused, call, call_async, off_loop
-from fiscalhook._native import Engine, Event, Job, Reply, config_error
-from fiscalhook._signals import stop_on_signals
+from fiscalhook._native import Engine, Event, Job, Reply, not_a_handler
+from fiscalhook._signals import Stop, stop_on_signals
 from fiscalhook._trace import trace
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Receiver:
             # Calling a generator function runs none of it, yet the event would be marked done.
             yields = inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler)
             if yields or not callable(handler):
-                raise config_error("a handler must be a function of the event, with no yield")
+                raise not_a_handler()
             self._engine.on(name, include_stale)
             self._handlers.append(handler)
             return handler
@@ -87,7 +88,7 @@ class Receiver:
             return self._lookup_failed(error)
         event = self._admit(body, headers, account, found, now)
         step = self._engine.begin(event) if isinstance(event, Event) else event
-        return self._run(step) if isinstance(step, Job) else step
+        return (self._run(step) or _finish(step, None)) if isinstance(step, Job) else step
 
     async def handle_async(
         self,
@@ -106,7 +107,9 @@ class Receiver:
         if isinstance(event, Reply):
             return event
         step = await off_loop(lambda: self._engine.begin(event), undo=_abandon)
-        return await self._run_async(step) if isinstance(step, Job) else step
+        if isinstance(step, Reply):
+            return step
+        return await self._run_async(step) or await off_loop(lambda: _finish(step, None))
 
     def work(self, *, until_idle: bool = False) -> None:
         """Handles deferred events, for good or until none is due.
@@ -117,7 +120,7 @@ class Receiver:
         with stop_on_signals() as stop:
             while not stop.requested and (turn := self._engine.turn(until_idle)) is not None:
                 if isinstance(turn, Job):
-                    self._run(turn)
+                    self._work_from(turn, stop)
                 else:
                     time.sleep(turn)
 
@@ -128,7 +131,10 @@ class Receiver:
                 turn = await off_loop(lambda: self._engine.turn(until_idle), undo=_abandon)
                 if turn is None:
                     return
-                await (self._run_async(turn) if isinstance(turn, Job) else asyncio.sleep(turn))
+                if isinstance(turn, Job):
+                    await self._work_from_async(turn, stop)
+                else:
+                    await asyncio.sleep(turn)
 
     def __repr__(self) -> str:
         return f"<fiscalhook.Receiver for {self._engine.provider}>"
@@ -148,7 +154,17 @@ class Receiver:
         if any(map(inspect.iscoroutinefunction, self._handlers)):
             raise async_refused()
 
-    def _run(self, job: Job) -> Reply:
+    def _work_from(self, job: Job | None, stop: Stop) -> None:
+        while job and self._run(job) is None:
+            job = self._engine.follow(job, not stop.requested)
+
+    async def _work_from_async(self, job: Job | None, stop: Stop) -> None:
+        while job and await self._run_async(job) is None:
+            follow = functools.partial(self._engine.follow, job, not stop.requested)
+            job = await off_loop(follow, undo=_abandon)
+
+    def _run(self, job: Job) -> Reply | None:
+        """Calls the handlers. If one fails, this finishes the job and gives its reply."""
         event = job.event
         try:
             for route in job.handlers:
@@ -162,17 +178,19 @@ class Receiver:
             if isinstance(error, Exception):
                 return reply
             raise
-        return _finish(job, None)
+        return None
 
-    async def _run_async(self, job: Job) -> Reply:
+    async def _run_async(self, job: Job) -> Reply | None:
         event, failure = job.event, None
         try:
             for route in job.handlers:
                 await call_async(self._handlers[route], event)
         except BaseException as error:
             failure = error
+        if failure is None:
+            return None
         reply = await off_loop(lambda: _finish(job, failure))
-        if failure is None or isinstance(failure, Exception):
+        if isinstance(failure, Exception):
             return reply
         raise failure
 

@@ -35,18 +35,29 @@ pub(super) trait Records: Send + Sync {
 }
 
 pub(super) trait Queue {
-    /// Finds the event that is next in line, and applies the request that `take` makes for it.
-    fn next(
-        &self,
-        namespace: &str,
-        provider: Provider,
-        take: &(dyn Fn(Event) -> Request + Sync),
-        deadline: Instant,
-    ) -> Result<Option<(Request, Decision)>>;
+    /// In one commit, applies the wish's first request, finds the event that is then next in line,
+    /// and applies the request that takes it.
+    fn next(&self, wish: &Wish<'_>, deadline: Instant) -> Result<Next>;
 
     fn list(&self, namespace: &str, filter: &Filter, deadline: Instant) -> Result<Vec<Entry>>;
 
     fn counts(&self, namespace: &str, deadline: Instant) -> Result<Counts>;
+}
+
+/// What a worker asks of the queue.
+#[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), expect(dead_code))]
+pub(super) struct Wish<'a> {
+    /// Ends the worker's last claim.
+    pub first: Option<&'a Request>,
+    pub namespace: &'a str,
+    pub provider: Provider,
+    pub take: &'a (dyn Fn(Event) -> Request + Sync),
+}
+
+#[derive(Default)]
+pub(super) struct Next {
+    pub first: Option<Decision>,
+    pub taken: Option<(Request, Decision)>,
 }
 
 /// A sweep comes every second of use, or sooner under load, and deletes more than the calls since

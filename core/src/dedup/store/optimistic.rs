@@ -24,6 +24,12 @@ pub(super) struct Swap<'a> {
     pub decision: Decision,
 }
 
+impl<'a> Swap<'a> {
+    pub fn new(request: &'a Request, seen: Snapshot, now: i64) -> Self {
+        Self { request, seen, decision: decide(request, seen, now) }
+    }
+}
+
 /// A store's answer to a [`Swap`].
 pub(super) struct Swapped {
     pub applied: bool,
@@ -39,6 +45,10 @@ pub(super) struct StoreClock {
 }
 
 impl StoreClock {
+    pub fn now(&self) -> i64 {
+        super::now() + self.offset.load(Relaxed)
+    }
+
     /// Runs requests to their decisions. `swap` must apply its writes only while the store's clock
     /// is in the given range, and answer in order.
     pub fn settle(
@@ -51,16 +61,15 @@ impl StoreClock {
         let mut open: Vec<_> = requests.iter().map(|request| request.guess).enumerate().collect();
         let mut guessing = true;
         while !open.is_empty() && Instant::now() < deadline {
-            let now = super::now() + self.offset.load(Relaxed);
+            let now = self.now();
             let (mut places, mut swaps) = (Vec::new(), Vec::new());
             for (place, seen) in open.drain(..) {
-                let request = &requests[place];
-                let decision = decide(request, seen, now);
-                if !guessing && decision.after == seen {
-                    results[place] = Ok(decision);
+                let swap = Swap::new(&requests[place], seen, now);
+                if !guessing && swap.decision.after == seen {
+                    results[place] = Ok(swap.decision);
                 } else {
                     places.push(place);
-                    swaps.push(Swap { request, seen, decision });
+                    swaps.push(swap);
                 }
             }
             if swaps.is_empty() {

@@ -1,21 +1,22 @@
 //! The PostgreSQL store. Its statements are the functions in `postgres-1.sql`.
 
 use std::ops::RangeInclusive;
+use std::slice;
 use std::time::Instant;
 
-use futures_util::future::try_join;
+use futures_util::future::{try_join, try_join3};
 use serde::Serialize;
 use tokio_postgres::types::{FromSql, ToSql, Type};
 use tokio_postgres::{Client, Row};
 
 use super::optimistic::{self, StoreClock, Swap, Swapped};
-use super::{Queue, Records, SWEEP_SIZE, damaged, sql};
+use super::{Next, Queue, Records, SWEEP_SIZE, Wish, damaged, sql};
+use crate::Result;
 use crate::db::postgres::{BEGIN, Fault, Postgres};
 use crate::db::{Batcher, Schema};
-use crate::dedup::policy::{Decision, Request, Verdict, decide};
+use crate::dedup::policy::{Decision, Request, Verdict};
 use crate::dedup::record::{NoteRecord, Record, Snapshot};
 use crate::dedup::{Counts, Entry, Filter};
-use crate::{Event, Provider, Result};
 
 static SCHEMA: Schema = Schema { name: "dedup", migrations: &[include_str!("postgres-1.sql")] };
 
@@ -63,36 +64,14 @@ impl Records for PostgresStore {
 }
 
 impl Queue for PostgresStore {
-    fn next(
-        &self,
-        namespace: &str,
-        provider: Provider,
-        take: &(dyn Fn(Event) -> Request + Sync),
-        deadline: Instant,
-    ) -> Result<Option<(Request, Decision)>> {
-        let parameters: [Parameter<'_>; 2] =
-            [(&namespace, Type::TEXT), (&provider.as_str(), Type::TEXT)];
-        // Each pair of statements is sent together, in one round trip.
-        self.database.run(deadline, async |client| {
-            let next = client.query_typed_opt("SELECT * FROM fiscalhook_next($1, $2)", &parameters);
-            let ((), Some(row)) = try_join(client.batch_execute(BEGIN), next).await? else {
-                client.batch_execute("COMMIT").await?;
-                return Ok(None);
-            };
-            let request = take(sql::event(&row)?);
-            let (now, seen) = (get(&row, 4)?, snapshot(&row, 5)?);
-            let swaps = [Swap { request: &request, seen, decision: decide(&request, seen, now) }];
-            let valid = optimistic::valid(now, deadline);
-            // The row is locked already, so to wait for its note's lock could be a deadlock.
-            let swapping = swap(client, &swaps, &valid, false);
-            let (answers, ()) =
-                try_join(swapping, async { Ok(client.batch_execute("COMMIT").await?) }).await?;
-            let [Swap { mut decision, .. }] = swaps;
-            if !answers.iter().all(|answer| answer.applied) {
-                decision.verdict = Verdict::Busy;
-            }
-            Ok(Some((request, decision)))
-        })
+    fn next(&self, wish: &Wish<'_>, deadline: Instant) -> Result<Next> {
+        let mut next = self
+            .database
+            .run(deadline, async |client| next(client, wish, self.clock.now(), deadline).await)?;
+        if let Some(request) = wish.first.filter(|_| next.first.is_none()) {
+            next.first = Some(self.apply(request.clone(), deadline)?);
+        }
+        Ok(next)
     }
 
     fn list(&self, namespace: &str, filter: &Filter, deadline: Instant) -> Result<Vec<Entry>> {
@@ -118,6 +97,48 @@ impl Queue for PostgresStore {
         }
         Ok(counts)
     }
+}
+
+/// Takes two round trips. If the first request's guess is wrong, nothing is applied or taken.
+async fn next(
+    client: &Client,
+    wish: &Wish<'_>,
+    now: i64,
+    deadline: Instant,
+) -> Result<Next, Fault> {
+    let control = async |statement| Ok(client.batch_execute(statement).await?);
+    let first = wish.first.map(|request| Swap::new(request, request.guess, now));
+    let find = async {
+        let parameters: [Parameter<'_>; 2] =
+            [(&wish.namespace, Type::TEXT), (&wish.provider.as_str(), Type::TEXT)];
+        Ok(client.query_typed_opt("SELECT * FROM fiscalhook_next($1, $2)", &parameters).await?)
+    };
+    let swapping = swap_one(client, first, optimistic::valid(now, deadline), true);
+    let ((), first, row) = try_join3(control(BEGIN), swapping, find).await?;
+    let Some(row) = row.filter(|_| first.is_some() == wish.first.is_some()) else {
+        control("COMMIT").await?;
+        return Ok(Next { first, taken: None });
+    };
+
+    let (request, now) = ((wish.take)(sql::event(&row)?), get(&row, 4)?);
+    let take = Swap::new(&request, snapshot(&row, 5)?, now);
+    let lost = Decision { verdict: Verdict::Busy, ..take.decision.clone() };
+    // The row is locked already, so to wait for its note's lock could be a deadlock.
+    let swapping = swap_one(client, Some(take), optimistic::valid(now, deadline), false);
+    let (decision, ()) = try_join(swapping, control("COMMIT")).await?;
+    Ok(Next { first, taken: Some((request, decision.unwrap_or(lost))) })
+}
+
+/// The swap's decision, if there is a swap and it was applied.
+async fn swap_one(
+    client: &Client,
+    one: Option<Swap<'_>>,
+    valid: RangeInclusive<i64>,
+    wait: bool,
+) -> Result<Option<Decision>, Fault> {
+    let Some(one) = one else { return Ok(None) };
+    let answers = swap(client, slice::from_ref(&one), &valid, wait).await?;
+    Ok(answers.iter().any(|answer| answer.applied).then_some(one.decision))
 }
 
 async fn swap(

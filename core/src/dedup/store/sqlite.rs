@@ -5,13 +5,13 @@ use std::time::Instant;
 
 use rusqlite::{Connection, OptionalExtension, Params, params};
 
-use super::{Queue, Records, SWEEP_SIZE, damaged, now, sql};
+use super::{Next, Queue, Records, SWEEP_SIZE, Wish, damaged, now, sql};
+use crate::Result;
 use crate::db::sqlite::Sqlite;
 use crate::db::{Batcher, Schema};
 use crate::dedup::policy::{Decision, Request, decide};
 use crate::dedup::record::{NoteRecord, Record, Snapshot};
 use crate::dedup::{Counts, Entry, Filter};
-use crate::{Event, Provider, Result};
 
 static SCHEMA: Schema = Schema { name: "dedup", migrations: &[include_str!("sqlite-1.sql")] };
 
@@ -69,22 +69,14 @@ impl Records for SqliteStore {
 }
 
 impl Queue for SqliteStore {
-    fn next(
-        &self,
-        namespace: &str,
-        provider: Provider,
-        take: &(dyn Fn(Event) -> Request + Sync),
-        deadline: Instant,
-    ) -> Result<Option<(Request, Decision)>> {
+    fn next(&self, wish: &Wish<'_>, deadline: Instant) -> Result<Next> {
         self.database.transaction(deadline, |db| {
             let now = now();
-            let parameters = (namespace, provider.as_str(), now);
-            let Some(event) = query(db, NEXT, parameters, |row| sql::event(row))?.pop() else {
-                return Ok(None);
-            };
-            let request = take(event);
-            let decision = apply(db, &request, now)?;
-            Ok(Some((request, decision)))
+            let first = wish.first.map(|request| apply(db, request, now)).transpose()?;
+            let parameters = (wish.namespace, wish.provider.as_str(), now);
+            let request = query(db, NEXT, parameters, |row| sql::event(row))?.pop().map(wish.take);
+            let decision = request.as_ref().map(|request| apply(db, request, now)).transpose()?;
+            Ok(Next { first, taken: request.zip(decision) })
         })
     }
 
@@ -112,13 +104,19 @@ fn apply(db: &Connection, request: &Request, now: i64) -> rusqlite::Result<Decis
     let before = read(db, request)?;
     let decision = decide(request, before, now);
     if decision.after.record != before.record {
-        write_record(db, request, &decision, now)?;
+        write_record(db, request, before, &decision, now)?;
     }
     if let Some(note) = decision.after.note.filter(|&note| Some(note) != before.note) {
         let [mark, token, held_until, expires_at] = note.to_numbers();
-        let upsert = "INSERT INTO fiscalhook_notes VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (key)
-                      DO UPDATE SET mark = ?2, token = ?3, held_until = ?4, expires_at = ?5";
-        execute(db, upsert, (request.note_key, mark, token, held_until, expires_at))?;
+        // An upsert or a REPLACE would first copy each page that it changes, in case it fails.
+        let write = match before.note {
+            None => "INSERT INTO fiscalhook_notes VALUES (?1, ?2, ?3, ?4, ?5)",
+            Some(_) => {
+                "UPDATE fiscalhook_notes SET mark = ?2, token = ?3, held_until = ?4, expires_at = ?5
+                 WHERE key = ?1"
+            }
+        };
+        execute(db, write, (request.note_key, mark, token, held_until, expires_at))?;
     }
     Ok(decision)
 }
@@ -136,13 +134,15 @@ fn read(db: &Connection, request: &Request) -> rusqlite::Result<Snapshot> {
 fn write_record(
     db: &Connection,
     request: &Request,
+    before: Snapshot,
     decision: &Decision,
     now: i64,
 ) -> rusqlite::Result<()> {
     let Request { key, event, .. } = request;
-    let Some(record) = decision.after.record else {
-        return execute(db, "DELETE FROM fiscalhook_events WHERE key = ?", [key]);
-    };
+    if before.record.is_some() && (decision.replace || decision.after.record.is_none()) {
+        execute(db, "DELETE FROM fiscalhook_events WHERE key = ?", [key])?;
+    }
+    let Some(record) = decision.after.record else { return Ok(()) };
     let [state, token, attempts, due_at, expires_at, _] = record.to_numbers();
     if !decision.replace {
         let update = "UPDATE fiscalhook_events SET state = ?, token = ?, attempts = ?, due_at = ?,
@@ -150,7 +150,7 @@ fn write_record(
         let error = decision.error.as_deref();
         return execute(db, update, (state, token, attempts, due_at, expires_at, error, key));
     }
-    let insert = "REPLACE INTO fiscalhook_events (
+    let insert = "INSERT INTO fiscalhook_events (
                       key, state, token, attempts, due_at, expires_at, received_at, namespace,
                       provider, note, version, signed_at, account, id, type, ref, body)
                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";

@@ -1,10 +1,14 @@
 //! The stores, against the least that the same database can do durably.
 
 use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::Instant;
 
-use fiscalhook::{ClaimStatus, Dedup, Event, Inbox, Outcome, Provider, Verifier, sign};
+use fiscalhook::{
+    ClaimStatus, Dedup, Environment, Event, Inbox, Outcome, Provider, Receiver, Verifier, sign,
+};
 use sha2::{Digest, Sha256};
 
 use crate::race::{Contender, contender, race, time_each};
@@ -67,9 +71,9 @@ pub fn against_round_trips(body: &str, url: &str) {
     race("redis", ROUNDS, vec![contender("bare", bare), inline(events, url, "")]);
 }
 
-/// The drain empties what the two kinds of put have filled, so every round starts alike.
+/// The two drains empty what the two kinds of put have filled, so every round starts alike.
 fn ours<'a>(events: &'a Events, store: &str, suffix: &str) -> Vec<Contender<'a>> {
-    let [alone, shared, worker] = [(); 3].map(|()| Inbox::new(store).unwrap());
+    let [alone, shared, polled] = [(); 3].map(|()| Inbox::new(store).unwrap());
     let put = |inbox: &Inbox, event: &Event| assert_eq!(inbox.put(event), Ok(Outcome::Queued));
     let together = move || {
         let batch = events.take(4 * LAP);
@@ -86,11 +90,29 @@ fn ours<'a>(events: &'a Events, store: &str, suffix: &str) -> Vec<Contender<'a>>
             time_each(events.take(LAP).iter(), |event| put(&alone, event))
         }),
         contender(&format!("put together{suffix}"), together),
-        contender(&format!("drain{suffix}"), move || {
-            time_each(0..5 * LAP, |_| worker.next().unwrap().unwrap().complete().unwrap())
+        contender(&format!("next{suffix}"), move || {
+            time_each(0..LAP, |_| polled.next().unwrap().unwrap().complete().unwrap())
         }),
+        drain(store, suffix, 4 * LAP),
         inline(events, store, suffix),
     ]
+}
+
+fn drain<'a>(store: &str, suffix: &str, backlog: usize) -> Contender<'a> {
+    let builder = Receiver::builder(Provider::EmissorNfe, store, Environment::Any);
+    let mut worker = builder.deferred(true).secrets([SECRET]).unwrap();
+    let handled = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&handled);
+    let count = move |_: &Event| {
+        counter.fetch_add(1, Relaxed);
+        Ok(())
+    };
+    worker.on("*", count).unwrap();
+    contender(&format!("drain{suffix}"), move || {
+        let seconds = time_each(0..1, |_| worker.work_until_idle().unwrap());
+        assert_eq!(handled.swap(0, Relaxed), backlog);
+        seconds / backlog as f64
+    })
 }
 
 fn inline<'a>(events: &'a Events, store: &str, suffix: &str) -> Contender<'a> {
