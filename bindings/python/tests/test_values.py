@@ -4,6 +4,7 @@ import copy
 import gc
 import json
 import pickle
+import random
 import weakref
 from datetime import timezone
 from decimal import Decimal
@@ -38,6 +39,19 @@ def test_data_is_built_once():
     event = authorized()
     assert event.data is event.data
     assert event.data == json.loads(event.body)["dados"]
+
+
+def test_data_is_what_the_standard_library_would_read():
+    chance = random.Random(2026)
+    numbers = [
+        f"{chance.getrandbits(bits)}{tail}"
+        for bits in range(1, 200)
+        for tail in ("", f".{chance.getrandbits(60)}", f"e{chance.randint(-400, 400)}")
+    ]
+    odd = ["-0", "-0.0", "1E+999", "-1e999", "9" * 4000, r'"\u0000\/\ud83d\ude00ç"', "[]"]
+    data = '{"a":1,"a":[' + ",".join([*numbers, *odd, "[" * 125 + "]" * 125]) + "]}"
+    body = '{"id":"1","evento":"x.y","dados":' + data + "}"
+    assert repr(VERIFIER.verify(body, sign(SECRET, body)).data) == repr(json.loads(data))
 
 
 def test_an_integer_too_long_for_python_does_not_lose_the_data():

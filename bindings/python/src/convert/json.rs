@@ -1,9 +1,8 @@
 //! JSON to Python's values, and back.
 
 use fiscalhook::bridge;
-use pyo3::exceptions::PyValueError;
+use jiter::{JsonResult, PythonParse, StringCacheMode};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDateTime, PyFloat, PyInt, PyMapping};
 use serde::Serialize;
 use serde_json::Value;
@@ -17,25 +16,24 @@ const MAX_DEPTH: usize = 128;
 /// The plain values that the core serialises something to.
 pub fn plain<'py>(py: Python<'py>, value: &impl Serialize) -> Result<Bound<'py, PyAny>> {
     let json = serde_json::to_string(value).expect("the core's types serialise to JSON");
-    Ok(loads(py, &json)?)
+    Ok(loads(py, &json).map_err(|error| jiter::map_json_error(json.as_bytes(), &error))?)
 }
 
-/// Parses part of a body. Python refuses an integer of thousands of digits, which is no reason to
+/// Parses part of a body. The parser refuses an integer of thousands of digits, which is no reason to
 /// lose the rest, so the core's reading stands in then.
 pub fn parse<'py, T: Serialize>(
     py: Python<'py>,
     json: &str,
     core_value: impl FnOnce() -> T,
 ) -> Result<Bound<'py, PyAny>> {
-    match loads(py, json) {
-        Err(error) if error.is_instance_of::<PyValueError>(py) => plain(py, &core_value()),
-        parsed => Ok(parsed?),
-    }
+    loads(py, json).or_else(|_| plain(py, &core_value()))
 }
 
-fn loads<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>> {
-    static LOADS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    LOADS.import(py, "json", "loads")?.call1((json,))
+/// Gives what `json.loads` would, with no copy of the text. Values are not cached, since the cache
+/// would keep customers' details for the life of the process.
+fn loads<'py>(py: Python<'py>, json: &str) -> JsonResult<Bound<'py, PyAny>> {
+    let parser = PythonParse { cache_mode: StringCacheMode::Keys, ..Default::default() };
+    parser.python_parse(py, json.as_bytes())
 }
 
 /// A mapping's text, booleans and `None`s, which is all that `Event::from_trusted` reads. Any other
