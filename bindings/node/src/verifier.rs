@@ -3,7 +3,7 @@
 use fiscalhook::bridge::{self, HeaderScan};
 use fiscalhook::{Provider, Verifier};
 use napi::bindgen_prelude::{Either, External};
-use napi::{Env, JsString};
+use napi::{Env, JsExternal, JsString};
 use napi_derive::napi;
 
 use crate::error::guard;
@@ -32,11 +32,12 @@ pub fn signature_header(env: &Env, provider: String) -> napi::Result<String> {
 #[napi]
 pub fn verify<'env>(
     env: &'env Env,
-    verifier: &External<Verifier>,
+    verifier: JsExternal<'_>,
     body: &[u8],
     headers: Headers,
     now: Option<f64>,
 ) -> napi::Result<JsString<'env>> {
+    let verifier = unwrap(&verifier)?;
     record::event(env, || {
         verifier.verify_at(body, scan(verifier.provider(), &headers)?, bridge::now(now)?)
     })
@@ -45,14 +46,20 @@ pub fn verify<'env>(
 #[napi]
 pub fn verify_signature(
     env: &Env,
-    verifier: &External<Verifier>,
+    verifier: JsExternal<'_>,
     body: &[u8],
     headers: Headers,
     now: Option<f64>,
 ) -> napi::Result<()> {
+    let verifier = unwrap(&verifier)?;
     guard(env, || {
         verifier.verify_signature_at(body, scan(verifier.provider(), &headers)?, bridge::now(now)?)
     })
+}
+
+/// An `&External` argument would also register a borrow, on every call. Nothing changes a verifier.
+fn unwrap<'a>(handle: &'a JsExternal<'_>) -> napi::Result<&'a Verifier> {
+    Ok(handle.get_value()?)
 }
 
 pub(crate) fn scan(provider: Provider, headers: &Headers) -> fiscalhook::Result<HeaderScan<'_>> {
