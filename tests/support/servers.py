@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import uuid
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from .processes import Process, free_port, is_listening
 
@@ -135,6 +136,30 @@ class Postgres(Server):
     def is_ready(self):
         check = [program("pg_isready"), "--quiet", "--dbname", self.url]
         return subprocess.run(check, check=False).returncode == 0
+
+
+class PgBouncer(Server):
+    """Pools a new database by transaction, and wipes each session after every transaction."""
+
+    def __init__(self, postgres_url):
+        super().__init__()
+        self.database = urlsplit(new_database(postgres_url))
+
+    @property
+    def url(self):
+        return f"postgres://postgres:{PASSWORD}@127.0.0.1:{self.port}{self.database.path}"
+
+    def prepare(self):
+        (self.directory / "users").write_text(f'"postgres" "{PASSWORD}"\n')
+        (self.directory / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.database.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\n"
+            "default_pool_size = 2\nserver_reset_query_always = 1\n"
+        )
+
+    def command(self):
+        return [program("pgbouncer"), "pgbouncer.ini"]
 
 
 class Redis(Server):
