@@ -7,10 +7,14 @@ use tokio_postgres::{Client, Error};
 use super::{Parameter, Row, Statement, Value};
 use crate::db::postgres::{BEGIN, Fault};
 
-/// A queue's statistics are always out of date, and every statement here has an index to use.
-const PLANS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; \
-                     SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; \
-                     SET LOCAL jit = off; SET LOCAL plan_cache_mode = force_generic_plan";
+/// A queue's statistics are always out of date, so they must not choose the plan. Each statement
+/// that could use two indexes asks for an order that only the right one has.
+const PLANS: &str = "
+    SET LOCAL plan_cache_mode = force_generic_plan;
+    SELECT set_config(name, 'off', true)
+    FROM unnest('{jit, enable_seqscan, enable_bitmapscan, enable_hashjoin, enable_mergejoin,
+                  enable_sort, enable_incremental_sort}'::text[]) AS name
+    WHERE current_setting(name, true) IS NOT NULL";
 
 const REPEATS: &str = "{repeats}";
 

@@ -1,5 +1,6 @@
 //! What was sent and how it went, with the two calls that add a delivery by hand.
 
+use std::cmp::Reverse;
 use std::sync::mpsc;
 
 use super::error::{Result, invalid};
@@ -10,15 +11,16 @@ use crate::sender::wire;
 use crate::{Timestamp, db};
 
 /// Takes the endpoint, a status or null, the range of ids, and how many to skip and to read.
+/// `ANY` keeps the endpoint in the order, which PostgreSQL would otherwise take from the primary key.
 const READ: &str = "
     SELECT d.id, o.type, o.id, d.status, d.attempts, d.due_at, d.last_status, d.last_error,
            d.last_response, d.created_at
     FROM (SELECT id FROM fiscalhook_deliveries
-          WHERE endpoint = ?1 AND (?2 IS NULL OR status = ?2) AND id BETWEEN ?3 AND ?4
-          ORDER BY id DESC LIMIT ?6 OFFSET ?5) AS page
+          WHERE endpoint = /*pg ANY (ARRAY[ pg*/ ?1 /*pg ]) pg*/
+            AND (?2 IS NULL OR status = ?2) AND id BETWEEN ?3 AND ?4
+          ORDER BY endpoint DESC, id DESC LIMIT ?6 OFFSET ?5) AS page
     JOIN fiscalhook_deliveries AS d ON d.id = page.id
-    JOIN fiscalhook_outbox AS o ON o.position = d.event
-    ORDER BY d.id DESC";
+    JOIN fiscalhook_outbox AS o ON o.position = d.event";
 
 const COUNT: &str = "SELECT count(*) FROM fiscalhook_deliveries WHERE endpoint = ?1 AND (?2 IS NULL OR status = ?2)";
 
@@ -109,8 +111,9 @@ impl Sender {
             filtered(READ).number(0).number(i64::MAX).number(i64::from(before) * size).number(size);
         let mut results = self.run_long(&[&read, &filtered(COUNT)])?;
         let total: i64 = only(results.pop().unwrap_or_default())?.take()?;
-        let deliveries =
+        let mut deliveries: Vec<_> =
             results.into_iter().flatten().map(Delivery::read).collect::<Result<_>>()?;
+        deliveries.sort_by_key(|delivery| Reverse(delivery.id));
         Ok(Page { deliveries, total: total.cast_unsigned() })
     }
 

@@ -19,14 +19,15 @@ const SWEEP_SIZE: usize = 1000;
 /// Steps from each endpoint that has pending deliveries to the next, so a backlog costs one look-up.
 const DUE_ENDPOINTS: &str = "
     WITH RECURSIVE waiting (endpoint) AS (
-        SELECT (SELECT min(endpoint) FROM fiscalhook_deliveries WHERE status = 0)
+        SELECT (SELECT endpoint FROM fiscalhook_deliveries WHERE status = 0
+                ORDER BY endpoint, due_at LIMIT 1)
         UNION ALL
-        SELECT (SELECT min(endpoint) FROM fiscalhook_deliveries
-                WHERE status = 0 AND endpoint > waiting.endpoint)
+        SELECT (SELECT endpoint FROM fiscalhook_deliveries
+                WHERE status = 0 AND endpoint > waiting.endpoint ORDER BY endpoint, due_at LIMIT 1)
         FROM waiting WHERE endpoint IS NOT NULL)
     SELECT endpoint FROM waiting
-    WHERE (SELECT min(due_at) FROM fiscalhook_deliveries
-           WHERE status = 0 AND endpoint = waiting.endpoint) <= ?2
+    WHERE (SELECT due_at FROM fiscalhook_deliveries
+           WHERE status = 0 AND endpoint = waiting.endpoint ORDER BY due_at LIMIT 1) <= ?2
       AND (SELECT active FROM fiscalhook_endpoints WHERE id = waiting.endpoint AND provider = ?1) = 1";
 
 const CLAIM: &str = "
@@ -37,11 +38,12 @@ const CLAIM: &str = "
         ORDER BY due_at, id LIMIT ?3 /*pg FOR UPDATE SKIP LOCKED pg*/)
     UPDATE fiscalhook_deliveries SET token = ?4, due_at = ?5 WHERE id IN (SELECT id FROM due)";
 
-/// Takes the parameters of [`CLAIM`] less the time, and reads what it leased.
+/// Takes the parameters of [`CLAIM`] less the time, and reads what it leased. With `=` in place of
+/// `BETWEEN`, the order would be by id alone, which other indexes have.
 const CLAIMED: &str = "
     SELECT d.id, d.attempts, o.id, o.type, o.body
     FROM fiscalhook_deliveries AS d JOIN fiscalhook_outbox AS o ON o.position = d.event
-    WHERE d.endpoint = ?1 AND d.status = 0 AND d.token = ?3 AND d.due_at = ?4
+    WHERE d.endpoint = ?1 AND d.status = 0 AND d.token = ?3 AND d.due_at BETWEEN ?4 AND ?4
     ORDER BY d.due_at, d.id LIMIT ?2";
 
 const TARGET: &str = "SELECT url, secret FROM fiscalhook_endpoints WHERE id = ?1";
