@@ -58,9 +58,8 @@ def postgres_read_only(server):
 def postgres_full(server):
     with files_cannot_grow(server.process, **AS_USER):
         yield
-    # PostgreSQL shuts down when it cannot write its log.
-    server.stop()
-    server.start()
+    # PostgreSQL aborts when it cannot write its log, and may then never finish an orderly stop.
+    server.crash()
 
 
 @contextlib.contextmanager

@@ -1,7 +1,6 @@
 """One run on one engine."""
 
 import itertools
-import signal
 import tempfile
 import time
 from collections import Counter
@@ -56,10 +55,7 @@ def soak(engine, count, seed, *, faults, shops=EVERY_SHOP):
 
 def crash(cluster, role, random):
     if role == "database":
-        # An immediate stop: the server writes no checkpoint, and recovers from its log.
-        cluster.postgres.process.popen.send_signal(signal.SIGQUIT)
-        cluster.postgres.stop()
-        cluster.postgres.start()
+        cluster.postgres.crash()
     else:
         victim = random.choice([service for service in cluster.services if service.role == role])
         victim.crash()

@@ -137,6 +137,12 @@ class Postgres(Server):
         check = [program("pg_isready"), "--quiet", "--dbname", self.url]
         return subprocess.run(check, check=False).returncode == 0
 
+    def crash(self):
+        """Stops at once, with no checkpoint, and starts again by recovering from the log."""
+        self.process.popen.send_signal(signal.SIGQUIT)
+        self.stop()
+        self.start()
+
 
 class PgBouncer(Server):
     """Pools a new database by transaction, and wipes each session after every transaction."""
