@@ -38,9 +38,5 @@ def test_published_events_are_delivered_once(store):
         webhook = platform.register(receiver.url)
         with ThreadPoolExecutor(8) as pool:
             published = list(pool.map(lambda _: platform.publish(), range(40)))
-
-        def delivered():
-            return platform.history(webhook, "status=entregue")["meta"]["total"]
-
-        wait_until(lambda: delivered() == 40, "every event to be delivered")
+        platform.wait_for_total(webhook, "entregue", 40)
     assert sorted(headers["X-Webhook-Id"] for headers, _ in receiver.requests) == sorted(published)

@@ -30,13 +30,6 @@ def ids(server):
     return Counter(headers["X-Webhook-Id"] for headers, _ in server.requests)
 
 
-def wait_for_total(platform, webhook, status, total):
-    def count():
-        return platform.history(webhook, f"status={status}")["meta"]["total"]
-
-    wait_until(lambda: count() == total, f"{total} deliveries to be {status}")
-
-
 @pytest.fixture
 def file(tmp_path):
     return tmp_path / "outbox.db"
@@ -106,7 +99,7 @@ def test_sigkill_during_delivery_loses_no_accepted_event(file, database):
         released.set()
         with sandbox(file) as first, sandbox(database) as second:
             for platform, webhook in zip((first, second), webhooks, strict=True):
-                wait_for_total(platform, webhook, "entregue", 20)
+                platform.wait_for_total(webhook, "entregue", 20)
     assert set(ids(server)) == accepted
     assert Counter(ids(server).values()) == {1: 32, 2: 8}
 
@@ -130,7 +123,7 @@ def test_two_servers_on_one_postgres_send_nothing_twice(database):
         accepted = [platform.publish() for platform in [first, second] * 100]
         second.call("PATCH", f"/webhooks/{webhook['id']}", {"ativo": True})
         accepted += [platform.publish() for platform in [first, second] * 50]
-        wait_for_total(first, webhook, "entregue", 300)
+        first.wait_for_total(webhook, "entregue", 300)
     assert ids(server) == Counter(accepted)
 
 
@@ -142,7 +135,7 @@ def test_an_outage_is_503_and_service_returns():
         assert platform.call("GET", "/health")[0] == 503
         postgres.start()
         platform.publish()
-        wait_for_total(platform, webhook, "entregue", 1)
+        platform.wait_for_total(webhook, "entregue", 1)
 
 
 def test_a_wrong_master_key_stops_it_at_the_start(file):

@@ -7,7 +7,7 @@ import subprocess
 
 from . import ROOT
 from .deliveries import SECRET, request
-from .processes import Process
+from .processes import Process, wait_until
 
 BINARY = ROOT / "dist/fiscalhook"
 TOKEN = "test-only-token"
@@ -66,3 +66,9 @@ class Platform(Listening):
 
     def history(self, webhook, query=""):
         return self.call("GET", f"/webhooks/{webhook['id']}/entregas?{query}")[1]
+
+    def wait_for_total(self, webhook, status, total):
+        def count():
+            return self.history(webhook, f"status={status}")["meta"]["total"]
+
+        wait_until(lambda: count() == total, f"{total} deliveries to be {status}")
