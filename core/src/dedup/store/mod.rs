@@ -54,7 +54,6 @@ pub(super) struct Wish<'a> {
     pub take: &'a (dyn Fn(Event) -> Request + Sync),
 }
 
-#[derive(Default)]
 pub(super) struct Next {
     pub first: Option<Decision>,
     pub taken: Option<(Request, Decision)>,
