@@ -17,7 +17,7 @@
 //! `postgres` and `redis` each add a store, and with it `Receiver`, `Dedup` and `Inbox`. The feature
 //! `delivery` adds the platform's side to [`sender`].
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![deny(missing_docs)]
 
 #[doc(hidden)]
@@ -25,8 +25,6 @@ pub mod bridge;
 mod clock;
 #[cfg(feature = "_store")]
 mod db;
-#[cfg(feature = "_store")]
-mod dedup;
 mod error;
 mod event;
 mod first_time;
@@ -34,10 +32,13 @@ mod fiscal;
 mod key;
 mod kind;
 mod provider;
+mod random;
 #[cfg(feature = "_store")]
 mod receiver;
 pub mod sender;
 mod signature;
+#[cfg(feature = "_store")]
+mod store;
 pub mod testing;
 #[cfg(any(feature = "postgres", feature = "redis", feature = "delivery"))]
 mod tls;
@@ -46,10 +47,6 @@ mod tls;
 pub mod tools;
 mod verifier;
 
-#[cfg(feature = "_store")]
-pub use dedup::{
-    Claim, ClaimStatus, Counts, Dedup, Entry, EntryState, Filter, Inbox, Outcome, StoreOptions,
-};
 pub use error::{Error, ErrorClass, ErrorCode, Result};
 pub use event::{Event, Note};
 pub use first_time::{Dialect, first_time};
@@ -61,4 +58,8 @@ pub use provider::Provider;
 pub use receiver::{Environment, HandlerError, Receiver, ReceiverBuilder, Reply};
 pub use sender::{RetrySchedule, sign, sign_at};
 pub use signature::Headers;
+#[cfg(feature = "_store")]
+pub use store::{
+    Claim, ClaimStatus, Counts, Dedup, Entry, EntryState, Filter, Inbox, Outcome, StoreOptions,
+};
 pub use verifier::Verifier;

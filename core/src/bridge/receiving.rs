@@ -107,7 +107,7 @@ pub fn is_open(claim: &Claim) -> bool {
 /// Makes connections outlive the objects that use them, for a host that builds its objects anew
 /// on each request.
 pub fn keep_stores_open() {
-    crate::dedup::store::keep_open();
+    crate::store::drivers::keep_open();
 }
 
 /// An inbox for an operator, to whom a mistyped path must not look like an empty store.

@@ -1,10 +1,9 @@
 //! State that must not cross a fork.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::{mem, process};
 
-use parking_lot::Mutex;
-
+use super::fork::NoFork;
 use crate::Result;
 
 /// A value made on first use, and again in each forked child.
@@ -21,7 +20,8 @@ struct Owned<T> {
 impl<T> PerProcess<T> {
     pub fn get(&self, make: impl FnOnce() -> Result<T>) -> Result<Arc<T>> {
         let pid = process::id();
-        let mut slot = self.0.lock();
+        let no_fork = NoFork::new();
+        let mut slot = no_fork.lock(&self.0);
         let owned = match slot.take().filter(|owned| owned.pid == pid) {
             Some(owned) => owned,
             None => Owned { pid, value: Arc::new(make()?) },

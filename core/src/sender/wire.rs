@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use super::sign_at;
 use crate::provider::{EnvelopeField, NoteField};
-use crate::{Error, ErrorCode, Provider, Result, clock};
+use crate::{Provider, Result, clock, random};
 
 /// An event that is yet to be written.
 pub(crate) struct Draft<'a> {
@@ -57,26 +57,13 @@ impl Draft<'_> {
 /// A fresh id: a UUID at EmissorNFe, and a MongoDB ObjectId at emitza.
 pub(crate) fn new_id(provider: Provider, now: Timestamp) -> Result<String> {
     Ok(match provider {
-        Provider::EmissorNfe => uuid::Builder::from_random_bytes(random()?).into_uuid().to_string(),
+        Provider::EmissorNfe => {
+            uuid::Builder::from_random_bytes(random::bytes()?).into_uuid().to_string()
+        }
         Provider::Emitza => {
-            format!("{:08x}{}", now.as_second() as u32, hex::encode(random::<8>()?))
+            format!("{:08x}{}", now.as_second() as u32, hex::encode(random::bytes::<8>()?))
         }
     })
-}
-
-pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(|error| {
-        Error::new(ErrorCode::InternalError, format!("the system gave no random bytes: {error}"))
-    })?;
-    Ok(bytes)
-}
-
-/// A fencing token. It is random, so it stays unique even if a store forgets a record, and
-/// positive, so it differs from "no claim".
-#[cfg(feature = "_store")]
-pub(crate) fn token() -> Result<i64> {
-    Ok(i64::from_ne_bytes(random()?) & i64::MAX | 1)
 }
 
 pub(crate) fn time(provider: Provider, time: Timestamp) -> String {

@@ -9,7 +9,7 @@ use tokio::task::JoinSet;
 
 use super::{Answer, Poster, signed};
 use crate::provider::NoteField;
-use crate::sender::wire::random;
+use crate::random;
 use crate::signature::Secret;
 use crate::testing::{self, Delivery, DeliveryBuilder};
 use crate::{Kind, Provider, Result, Timestamp, clock};
@@ -237,7 +237,7 @@ impl Run<'_> {
 }
 
 fn new_ref() -> Result<String> {
-    Ok(format!("fiscalhook-check-{}", hex::encode(random::<6>()?)))
+    Ok(format!("fiscalhook-check-{}", hex::encode(random::bytes::<6>()?)))
 }
 
 /// What a fiscalhook receiver says that it did. Others say nothing that can be relied on.

@@ -14,6 +14,7 @@ pub use diagnose::{Cause, diagnose, secret_doubt};
 pub use poster::Poster;
 
 use crate::db::Location;
+use crate::random;
 pub use crate::sender::client::Answer;
 use crate::sender::wire;
 use crate::testing::Delivery;
@@ -50,5 +51,5 @@ pub fn is_in_memory(store: &str) -> bool {
 
 /// A bearer token of 192 random bits.
 pub fn new_token() -> Result<String> {
-    Ok(hex::encode(wire::random::<24>()?))
+    Ok(hex::encode(random::bytes::<24>()?))
 }

@@ -17,6 +17,7 @@ use tokio_postgres::{Client, Config};
 use self::tls::Tls;
 pub(crate) use super::remote::Fault;
 use super::remote::{Connect, Remote};
+use super::schema::Versions;
 use super::{Schema, unavailable};
 use crate::Result;
 
@@ -80,11 +81,14 @@ impl Server {
         // The catalog is read as a table: `to_regclass` may answer from a cache older than the lock.
         let exists =
             "SELECT FROM pg_class WHERE relname = 'fiscalhook_schema' AND pg_table_is_visible(oid)";
-        let mut found = 0;
+        let mut found = None;
         if !client.query_typed(exists, &[]).await?.is_empty() {
-            let row =
-                client.query_typed_opt(Schema::VERSION, &[(&self.schema.name, Type::TEXT)]).await?;
-            found = row.map_or(Ok(0), |row| row.try_get(0))?;
+            let row = client
+                .query_typed_opt(Schema::VERSIONS, &[(&self.schema.name, Type::TEXT)])
+                .await?;
+            if let Some(row) = row {
+                found = Some(Versions { required: row.try_get(0)?, applied: row.try_get(1)? });
+            }
         }
         Ok(self.schema.upgrade(found)?)
     }

@@ -93,8 +93,10 @@ impl Sqlite {
     fn migrate(&self, connection: &Connection, deadline: Instant) -> Result<()> {
         let migrate = |connection: &Connection| -> rusqlite::Result<Result<(), Error>> {
             connection.execute_batch(Schema::CREATE)?;
-            let found = connection.query_row(Schema::VERSION, [self.schema.name], |row| row.get(0));
-            let script = self.schema.upgrade(found.optional()?.unwrap_or(0));
+            let found = connection.query_row(Schema::VERSIONS, [self.schema.name], |row| {
+                Ok(super::schema::Versions { required: row.get(0)?, applied: row.get(1)? })
+            });
+            let script = self.schema.upgrade(found.optional()?);
             if let Ok(Some(script)) = &script {
                 connection.execute_batch(script)?;
             }

@@ -14,8 +14,8 @@ use parking_lot::Mutex;
 use super::Sender;
 use super::queue::Attempt;
 use crate::db::script::Statement;
+use crate::random;
 use crate::sender::client::Answer;
-use crate::sender::wire;
 use crate::{ErrorClass, Result, db};
 
 /// Under the usual limit of 1,024 open files.
@@ -221,7 +221,7 @@ impl<'a> Dispatcher<'a> {
     }
 
     fn turn(&mut self) -> Result<()> {
-        let (sender, turns, token) = (self.sender, self.next_in_line(), wire::token()?);
+        let (sender, turns, token) = (self.sender, self.next_in_line(), random::token()?);
         let claims: Vec<_> = turns
             .iter()
             .flat_map(|(endpoint, most)| sender.claim(endpoint, *most, token))

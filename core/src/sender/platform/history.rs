@@ -7,7 +7,7 @@ use super::error::{Result, invalid};
 use super::queue::{Attempt, LEASE};
 use super::{Sender, envelope, only, time};
 use crate::db::script::{Row, Statement};
-use crate::sender::wire;
+use crate::random;
 use crate::{Timestamp, db};
 
 /// Takes the endpoint, a status or null, the range of ids, and how many to skip and to read.
@@ -131,7 +131,7 @@ impl Sender {
     /// paused, and returns the result. One that fails is retried like any other delivery.
     pub fn send_test(&self, account: &str, endpoint: &str) -> Result<Delivery> {
         let endpoint = self.endpoint(account, endpoint)?.id;
-        let (now, token) = (self.now(), wire::token()?);
+        let (now, token) = (self.now(), random::token()?);
         let event = envelope::test_event(self.provider(), now)?;
         let add = self.of_endpoint(ADD_TEST, account, &endpoint)?.text(event.id());
         let add = add.number(now.as_millisecond() + LEASE);

@@ -29,9 +29,17 @@ use crate::db::{self, Batcher, Schema};
 use crate::{Provider, Timestamp, key};
 
 static SCHEMAS: Schemas = Schemas {
-    sqlite: Schema { name: "outbox", migrations: &[include_str!("sqlite-1.sql")] },
+    sqlite: Schema {
+        name: "outbox",
+        migrations: &[include_str!("sqlite-1.sql")],
+        oldest_reader: 1,
+    },
     #[cfg(feature = "postgres")]
-    postgres: Schema { name: "outbox", migrations: &[include_str!("postgres-1.sql")] },
+    postgres: Schema {
+        name: "outbox",
+        migrations: &[include_str!("postgres-1.sql")],
+        oldest_reader: 1,
+    },
 };
 
 /// For the calls whose work grows with an endpoint's history.

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::error::Result;
 use super::{Sender, envelope};
 use crate::db::script::Statement;
-use crate::sender::wire;
+use crate::random;
 use crate::{Cnpj, Event, db};
 
 const STORE: &str = "
@@ -78,7 +78,7 @@ impl Sender {
     }
 
     fn commit(&self, account: &str, issuer: Option<&Cnpj>, event: &Event) -> Result<Published> {
-        let token = wire::token()?;
+        let token = random::token()?;
         let about = |sql| self.of_account(sql, account).map(|it| it.text(event.id()).number(token));
         let script = [
             self.store_event(account, event, token)?,

@@ -6,7 +6,7 @@ use zeroize::Zeroizing;
 
 use super::Sender;
 use crate::db::script::Statement;
-use crate::sender::wire::random;
+use crate::random;
 use crate::{Error, Result};
 
 /// A stored secret's first byte.
@@ -19,7 +19,7 @@ pub(super) fn new_secret() -> Result<String> {
     let length = secret.len() + 40;
     while secret.len() < length {
         // Dropping the other bytes leaves each letter and digit equally likely.
-        let usable = random::<256>()?.into_iter().filter(u8::is_ascii_alphanumeric);
+        let usable = random::bytes::<256>()?.into_iter().filter(u8::is_ascii_alphanumeric);
         secret.extend(usable.take(length - secret.len()).map(char::from));
     }
     Ok(secret)
@@ -42,7 +42,7 @@ impl Vault {
     /// The endpoint's id is authenticated too, so a secret cannot be moved to another's row.
     pub fn seal(&self, endpoint: &str, secret: &str) -> Result<Vec<u8>> {
         let Some(cipher) = &self.0 else { return Ok([&[PLAIN], secret.as_bytes()].concat()) };
-        let nonce = random::<NONCE_BYTES>()?;
+        let nonce = random::bytes::<NONCE_BYTES>()?;
         let payload = Payload { msg: secret.as_bytes(), aad: endpoint.as_bytes() };
         let sealed = cipher.encrypt(&nonce.into(), payload).expect("only gigabytes are too long");
         Ok([&[SEALED], &nonce[..], &sealed].concat())

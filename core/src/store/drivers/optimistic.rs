@@ -11,8 +11,8 @@ use std::time::Instant;
 use super::damaged;
 use crate::Result;
 use crate::db::{time_left, timed_out};
-use crate::dedup::policy::{Decision, Request, decide};
-use crate::dedup::record::{NoteRecord, Record, Snapshot};
+use crate::store::policy::{Decision, Request, decide};
+use crate::store::record::{NoteRecord, Record, Snapshot};
 
 /// How far behind our estimate the store's clock may be, for rounding and jitter.
 const CLOCK_SLACK_MS: i64 = 20;

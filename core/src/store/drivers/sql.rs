@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::damaged;
-use crate::dedup::{Counts, Entry, EntryState};
+use crate::store::{Counts, Entry, EntryState};
 use crate::{Event, Result, Timestamp};
 
 /// Takes the time, the namespace, and a filter's state, type, ref, id, position and limit. An

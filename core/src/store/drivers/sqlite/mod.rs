@@ -9,11 +9,12 @@ use super::{Next, Queue, Records, SWEEP_SIZE, Wish, damaged, now, sql};
 use crate::Result;
 use crate::db::sqlite::Sqlite;
 use crate::db::{Batcher, Schema};
-use crate::dedup::policy::{Decision, Request, decide};
-use crate::dedup::record::{NoteRecord, Record, Snapshot};
-use crate::dedup::{Counts, Entry, Filter};
+use crate::store::policy::{Decision, Request, decide};
+use crate::store::record::{NoteRecord, Record, Snapshot};
+use crate::store::{Counts, Entry, Filter};
 
-static SCHEMA: Schema = Schema { name: "dedup", migrations: &[include_str!("sqlite-1.sql")] };
+static SCHEMA: Schema =
+    Schema { name: "dedup", migrations: &[include_str!("migration-1.sql")], oldest_reader: 1 };
 
 const NEXT: &str = "
     SELECT provider, account, signed_at, body FROM fiscalhook_events AS event

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::StoreOptions;
+use super::drivers::{self, Handle};
 use super::policy::{Decision, Limits, Operation, Request};
-use super::store::{self, Handle};
 use crate::{Event, Result, db};
 
 #[derive(Clone)]
@@ -18,7 +18,7 @@ pub(super) struct Ledger {
 impl Ledger {
     pub fn open(store: &str, options: StoreOptions) -> Result<Self> {
         let (namespace, limits) = options.checked()?;
-        Ok(Self { store: store::open(store)?, namespace: namespace.into(), limits })
+        Ok(Self { store: drivers::open(store)?, namespace: namespace.into(), limits })
     }
 
     /// A request that holds no claim.

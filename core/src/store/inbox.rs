@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use super::drivers::{Next, Queue, Wish};
 use super::ledger::Ledger;
 use super::policy::{Operation, Request, Verdict};
-use super::store::{Next, Queue, Wish};
 use super::{Claim, Outcome, StoreOptions};
-use crate::sender::wire;
+use crate::random;
 use crate::{Error, Event, Provider, Result, Timestamp, db};
 
 /// Listing and counting read the whole namespace, and no platform is waiting for them.
@@ -116,7 +116,7 @@ impl Inbox {
     }
 
     fn take(&self, first: Option<&Request>, provider: Provider, deadline: Instant) -> Result<Next> {
-        let token = wire::token()?;
+        let token = random::token()?;
         let take = &|event| self.ledger.request_with(token, Operation::Take, event);
         self.ledger.store.sweep_if_due(deadline);
         self.queue()?

@@ -11,16 +11,13 @@ mod sql;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::Relaxed};
 use std::time::Instant;
 
-use parking_lot::Mutex;
-
 use super::policy::{Decision, Request};
 use super::{Counts, Entry, Filter};
-use crate::db::Location;
+use crate::db::{Location, Registry};
 use crate::{Event, Provider, Result, Timestamp};
 
 pub(super) trait Records: Send + Sync {
@@ -92,34 +89,19 @@ fn damaged(cause: impl std::fmt::Display) -> crate::Error {
     crate::db::unavailable(format_args!("a stored record cannot be read: {cause}"))
 }
 
-type Kept = VecDeque<(Location, Arc<Handle>)>;
-
-/// The stores opened last, once [`keep_open`] has been called.
-static KEPT: Mutex<Option<Kept>> = Mutex::new(None);
-const MAX_KEPT: usize = 16;
+static OPEN: Registry<Handle> = Registry::new();
 
 /// From now on, a store's connections outlive the objects that use them. PHP needs this: its
 /// objects die with each request.
 pub(crate) fn keep_open() {
-    KEPT.lock().get_or_insert_default();
+    OPEN.keep_recent();
 }
 
 pub(super) fn open(store: &str) -> Result<Arc<Handle>> {
-    let location = Location::parse(store)?;
-    let mut kept = KEPT.lock();
-    let Some(kept) = kept.as_mut().filter(|_| location != Location::Memory) else {
-        return handle(&location);
-    };
-    if let Some((_, handle)) = kept.iter().find(|(known, _)| *known == location) {
-        return Ok(Arc::clone(handle));
-    }
-    let handle = handle(&location)?;
-    kept.truncate(MAX_KEPT - 1);
-    kept.push_front((location, Arc::clone(&handle)));
-    Ok(handle)
+    OPEN.get_or_open(&Location::parse(store)?, handle)
 }
 
-fn handle(location: &Location) -> Result<Arc<Handle>> {
+fn handle(location: &Location) -> Result<Handle> {
     let records: Box<dyn Records> = match location {
         #[cfg(feature = "sqlite")]
         Location::Memory => Box::new(sqlite::SqliteStore::new(None)),
@@ -133,5 +115,5 @@ fn handle(location: &Location) -> Result<Arc<Handle>> {
         _ => return Err(location.not_built()),
     };
     let in_memory = *location == Location::Memory;
-    Ok(Arc::new(Handle { records, in_memory, calls: 0.into(), swept_at: 0.into() }))
+    Ok(Handle { records, in_memory, calls: 0.into(), swept_at: 0.into() })
 }

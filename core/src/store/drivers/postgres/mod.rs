@@ -1,4 +1,4 @@
-//! The PostgreSQL store. Its statements are the functions in `postgres-1.sql`.
+//! The PostgreSQL store. Its statements are the functions in `migration-1.sql`.
 
 use std::ops::RangeInclusive;
 use std::slice;
@@ -14,11 +14,12 @@ use super::{Next, Queue, Records, SWEEP_SIZE, Wish, damaged, sql};
 use crate::Result;
 use crate::db::postgres::{BEGIN, Fault, Postgres};
 use crate::db::{Batcher, Schema};
-use crate::dedup::policy::{Decision, Request, Verdict};
-use crate::dedup::record::{NoteRecord, Record, Snapshot};
-use crate::dedup::{Counts, Entry, Filter};
+use crate::store::policy::{Decision, Request, Verdict};
+use crate::store::record::{NoteRecord, Record, Snapshot};
+use crate::store::{Counts, Entry, Filter};
 
-static SCHEMA: Schema = Schema { name: "dedup", migrations: &[include_str!("postgres-1.sql")] };
+static SCHEMA: Schema =
+    Schema { name: "dedup", migrations: &[include_str!("migration-1.sql")], oldest_reader: 1 };
 
 type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 

@@ -5,13 +5,13 @@
 //! which joins the two.
 
 mod claim;
+pub(crate) mod drivers;
 mod inbox;
 mod ledger;
 mod options;
 mod outcome;
 mod policy;
 mod record;
-pub(crate) mod store;
 
 pub use self::claim::{Claim, ClaimStatus};
 pub use self::inbox::{Counts, Entry, EntryState, Filter, Inbox};
@@ -19,7 +19,7 @@ use self::ledger::Ledger;
 pub use self::options::StoreOptions;
 pub use self::outcome::Outcome;
 use self::policy::Operation;
-use crate::sender::wire;
+use crate::random;
 use crate::{Event, Result};
 
 /// Remembers which events are done or being handled, for programs with their own loop.
@@ -54,7 +54,7 @@ impl Dedup {
     /// Asks for the right to handle an event. Answer 2xx only if the claim is
     /// [`Done`](ClaimStatus::Done), or once [`Claim::complete`] has returned.
     pub fn claim(&self, event: &Event) -> Result<Claim> {
-        let request = self.0.request_with(wire::token()?, Operation::Claim, event.clone());
+        let request = self.0.request_with(random::token()?, Operation::Claim, event.clone());
         let decision = self.0.apply(request.clone())?;
         Ok(Claim::new(&self.0, request, &decision))
     }

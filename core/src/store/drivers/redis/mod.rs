@@ -10,8 +10,8 @@ use super::optimistic::{self, StoreClock, Swap, Swapped};
 use super::{Queue, Records, damaged};
 use crate::Result;
 use crate::db::redis::Redis;
-use crate::dedup::policy::{Decision, Request};
-use crate::dedup::record::{NoteRecord, Record};
+use crate::store::policy::{Decision, Request};
+use crate::store::record::{NoteRecord, Record};
 
 const SCHEMA_VERSION: i64 = 1;
 
@@ -24,7 +24,7 @@ pub(super) struct RedisStore {
 impl RedisStore {
     pub fn new(url: &str) -> Result<Self> {
         let (database, script) =
-            (Redis::new(url, SCHEMA_VERSION)?, Script::new(include_str!("redis.lua")));
+            (Redis::new(url, SCHEMA_VERSION)?, Script::new(include_str!("swap.lua")));
         Ok(Self { database, script, clock: StoreClock::default() })
     }
 
