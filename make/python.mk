@@ -1,9 +1,9 @@
 .PHONY: dist-python test-python lint-python example-python
 
 PY_BUILD := build/python
-PY_SOURCES := Cargo.toml Cargo.lock LICENSE core/Cargo.toml \
+PY_SOURCES := Cargo.toml Cargo.lock LICENSE core/Cargo.toml bindings/common/Cargo.toml \
 	$(addprefix bindings/python/,Cargo.toml pyproject.toml README.md) \
-	$(shell find core/src bindings/python/src bindings/python/python -type f -not -name '*.pyc')
+	$(shell find core/src bindings/common/src bindings/python/src bindings/python/python -type f -not -name '*.pyc')
 MATURIN := $(VENV)/bin/maturin
 MATURIN_PATHS := --manifest-path bindings/python/Cargo.toml --out dist
 # The wheel's name depends on the platform, so stamps stand for it, one for each profile.

@@ -17,19 +17,20 @@ pub(crate) fn from_unix(name: &str, seconds: i64) -> Result<Timestamp> {
         .ok_or_else(|| not_unix_seconds(name))
 }
 
-pub(crate) fn not_unix_seconds(name: &str) -> Error {
+/// The error for a caller's time that is out of range.
+pub fn not_unix_seconds(name: &str) -> Error {
     Error::config(format!(
         "{name} must be Unix seconds (not milliseconds) between the years 1970 and 9999"
     ))
 }
 
 /// Reads an RFC 3339 time. One without an offset names no instant, so it is refused.
-pub(crate) fn parse(text: &str) -> Option<Timestamp> {
+pub fn parse(text: &str) -> Option<Timestamp> {
     text.parse().ok().and_then(portable)
 }
 
 /// Writes a time as `2026-10-15T14:03:11.204Z`.
-pub(crate) fn format(time: Timestamp) -> String {
+pub fn format(time: Timestamp) -> String {
     format!("{time:.3}")
 }
 

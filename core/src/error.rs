@@ -1,5 +1,6 @@
 //! The one error type, and the codes that every language shares.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::fmt;
 
@@ -40,6 +41,12 @@ impl Error {
     pub(crate) fn config(message: impl Into<Cow<'static, str>>) -> Self {
         Self::new(ErrorCode::InvalidConfig, message)
     }
+}
+
+/// What a caught panic said.
+pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    formatted.or_else(|| panic.downcast_ref().copied()).unwrap_or("a panic")
 }
 
 /// The groups of errors. Each is an exception class in Python, Node and PHP.

@@ -20,8 +20,6 @@
 #![deny(unsafe_code)]
 #![deny(missing_docs)]
 
-#[doc(hidden)]
-pub mod bridge;
 mod clock;
 #[cfg(feature = "_store")]
 mod db;
@@ -29,6 +27,8 @@ mod error;
 mod event;
 mod first_time;
 mod fiscal;
+#[doc(hidden)]
+pub mod internal;
 mod key;
 mod kind;
 mod provider;

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use fiscalhook::{
-    AccessKey, Cnpj, ErrorClass, ErrorCode, Event, Kind, Provider, Timestamp, Verifier, bridge,
-    sign, testing,
+    AccessKey, Cnpj, ErrorClass, ErrorCode, Event, Kind, Provider, Timestamp, Verifier, sign,
+    testing,
 };
 use serde_json::json;
 
@@ -160,10 +160,4 @@ fn trusted_values_keep_what_the_body_does_not_say() {
     values["account"] = json!("shop");
     assert_eq!(json!(Event::from_trusted(&values).unwrap()), values);
     assert_eq!(Event::from_trusted(&json!([])).unwrap_err().code(), ErrorCode::InvalidConfig);
-}
-
-#[test]
-fn a_panic_reaches_a_binding_as_an_error() {
-    let error = bridge::guard::<(), fiscalhook::Error>(|| panic!("on purpose")).unwrap_err();
-    assert_eq!(error.code(), ErrorCode::InternalError);
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use fiscalhook::{Provider, Timestamp, bridge, tools};
+use fiscalhook::{Provider, Timestamp, tools};
 
 use crate::failure::{Failure, Result};
 use crate::output;

@@ -5,7 +5,7 @@ use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use fiscalhook::bridge::Report;
+use bridge::Report;
 use fiscalhook::tools::{self, Answer, Capture, Poster};
 use fiscalhook::{ClaimStatus, Dedup, Event, Outcome, Timestamp, Verifier};
 use serde_json::json;

@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use fiscalhook::Timestamp;
 use fiscalhook::testing::Delivery;
 use fiscalhook::tools::{self, Poster};
-use fiscalhook::{Timestamp, bridge};
 use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 

@@ -3,7 +3,6 @@
 //! libuv has four threads, which a frozen store would take from the whole process. These come from
 //! a pool that grows with the load and is empty at rest.
 
-use fiscalhook::bridge;
 use napi::Env;
 use napi::bindgen_prelude::{External, Object, ToNapiValue};
 

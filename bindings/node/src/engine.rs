@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use fiscalhook::bridge::{self, Engine, Job, Log, ReceiverArguments, Report, Step, Turn};
+use bridge::{Engine, Job, Log, ReceiverArguments, Report, Step, Turn};
 use napi::Env;
 use napi::bindgen_prelude::{Either, External};
 use napi_derive::napi;

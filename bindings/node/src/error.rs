@@ -1,6 +1,6 @@
 //! How the core's errors and panics reach JavaScript.
 
-use fiscalhook::{Error, ErrorClass, bridge};
+use fiscalhook::{Error, ErrorClass};
 use napi::{Env, Status};
 use napi_derive::napi;
 

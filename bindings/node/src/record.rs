@@ -4,7 +4,7 @@
 //! A slot is a big-endian `u64`: a number, or a text's start and end as two `u32`, or all ones for
 //! null. The bytes cross as Latin-1, which V8 copies without decoding.
 
-use fiscalhook::{Document, Event, Note, Timestamp, bridge};
+use fiscalhook::{Document, Event, Note, Timestamp};
 use napi::bindgen_prelude::ToNapiValue;
 use napi::{Env, JsString, JsValue, sys};
 

@@ -1,6 +1,6 @@
 //! The statements of `firstTime`, which `lib/first-time.js` runs.
 
-use fiscalhook::{Dialect, bridge};
+use fiscalhook::Dialect;
 use napi::Env;
 use napi_derive::napi;
 

@@ -1,6 +1,6 @@
 //! Signing, retry schedules and test deliveries.
 
-use fiscalhook::{RetrySchedule, bridge};
+use fiscalhook::RetrySchedule;
 use napi::Env;
 use napi::bindgen_prelude::Either;
 use napi_derive::napi;

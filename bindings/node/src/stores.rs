@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fiscalhook::bridge::{self, StoreArguments};
+use bridge::StoreArguments;
 use fiscalhook::{Claim, Dedup, Event, Inbox};
 use napi::Env;
 use napi::bindgen_prelude::External;

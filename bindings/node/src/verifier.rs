@@ -1,6 +1,6 @@
 //! Verifying a delivery.
 
-use fiscalhook::bridge::{self, HeaderScan};
+use bridge::HeaderScan;
 use fiscalhook::{Provider, Verifier};
 use napi::bindgen_prelude::{Either, External};
 use napi::{Env, JsExternal, JsString};

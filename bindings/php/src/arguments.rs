@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
+use bridge::{HeaderScan, StoreArguments};
 use ext_php_rs::types::{ZendHashTable, ZendStr, Zval};
 use ext_php_rs::zend::ce;
-use fiscalhook::bridge::{self, HeaderScan, StoreArguments};
 use fiscalhook::{Event, Provider, Result};
 
 use crate::zend;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use ext_php_rs::types::Zval;
-use fiscalhook::{Event, Result, bridge};
+use fiscalhook::{Event, Result};
 
 use crate::arguments::{message, optional};
 use crate::zend::{

@@ -1,7 +1,7 @@
 //! `Fiscalhook\Dedup`, `Fiscalhook\Inbox` and `Fiscalhook\Entry`.
 
 use ext_php_rs::types::Zval;
-use fiscalhook::{Dedup, Event, Inbox, Result, StoreOptions, bridge};
+use fiscalhook::{Dedup, Event, Inbox, Result, StoreOptions};
 
 use crate::arguments::{self, optional_number, optional_text};
 use crate::claim::Claim;

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use bridge::{ReceiverArguments, Step, Turn};
 use ext_php_rs::types::Zval;
-use fiscalhook::bridge::{self, ReceiverArguments, Step, Turn};
 use fiscalhook::{Dialect, Event, Result};
 
 use crate::arguments::{self, number, optional, optional_number, setting, text};

@@ -2,7 +2,7 @@
 
 use ext_php_rs::class::ClassEntryInfo;
 use ext_php_rs::types::Zval;
-use fiscalhook::{Document, Event, Result, Timestamp, bridge};
+use fiscalhook::{Document, Event, Result, Timestamp};
 
 use crate::plain;
 use crate::zend::{

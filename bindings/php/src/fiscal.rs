@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use ext_php_rs::types::Zval;
-use fiscalhook::{AccessKey, Cnpj, Error, Result, bridge};
+use fiscalhook::{AccessKey, Cnpj, Error, Result};
 
 use crate::plain;
 use crate::zend::{Call, Class, Entry, Function, Property, Type, handler, new_object, value};

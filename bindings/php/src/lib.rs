@@ -32,14 +32,14 @@ pub fn module(module: ModuleBuilder) -> ModuleBuilder {
 }
 
 fn startup(_type: i32, _module_number: i32) -> i32 {
-    match fiscalhook::bridge::guard(|| Ok::<_, fiscalhook::Error>(register())) {
+    match bridge::guard(|| Ok::<_, fiscalhook::Error>(register())) {
         Ok(Ok(())) => 0,
         _ => -1,
     }
 }
 
 extern "C" fn end_request(_type: i32, _module_number: i32) -> i32 {
-    let settled = fiscalhook::bridge::guard(|| {
+    let settled = bridge::guard(|| {
         open::give_up_all();
         Ok::<_, fiscalhook::Error>(())
     });
@@ -47,7 +47,7 @@ extern "C" fn end_request(_type: i32, _module_number: i32) -> i32 {
 }
 
 fn register() -> Result<()> {
-    fiscalhook::bridge::keep_stores_open();
+    bridge::keep_stores_open();
     sender::SIGN.hide_secrets(None);
     exception::register()?;
     zend::register::<event::Note>()?;

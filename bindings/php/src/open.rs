@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::process;
 use std::rc::Rc;
 
-use fiscalhook::{Claim, bridge};
+use fiscalhook::Claim;
 
 use crate::zend;
 

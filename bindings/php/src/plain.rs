@@ -2,7 +2,7 @@
 
 use ext_php_rs::boxed::ZBox;
 use ext_php_rs::types::{ZendHashTable, ZendObject, Zval};
-use fiscalhook::{Event, Result, bridge};
+use fiscalhook::{Event, Result};
 use serde_json::{Value, json};
 
 use crate::arguments::entries;

@@ -2,7 +2,7 @@
 
 use ext_php_rs::types::{ZendHashTable, ZendStr, Zval};
 use ext_php_rs::zend::ClassEntry;
-use fiscalhook::{Result, RetrySchedule, Timestamp, bridge};
+use fiscalhook::{Result, RetrySchedule, Timestamp};
 
 use crate::arguments::{self, number, optional, optional_number, text};
 use crate::plain;

@@ -1,7 +1,7 @@
 //! `Fiscalhook\Verifier`.
 
+use bridge::HeaderScan;
 use ext_php_rs::types::Zval;
-use fiscalhook::bridge::{self, HeaderScan};
 use fiscalhook::{Event, Result, Verifier};
 
 use crate::arguments::{self, optional_number};

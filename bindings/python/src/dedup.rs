@@ -1,6 +1,6 @@
 //! `Dedup` and `Claim`.
 
-use fiscalhook::bridge::{self, Level, Log, guard};
+use bridge::{Level, Log, guard};
 use pyo3::prelude::*;
 
 use crate::convert::{argument, native};

@@ -1,6 +1,6 @@
 //! The steps of receiving, for `_receiver.py`. Each writes its own log lines.
 
-use fiscalhook::bridge::{self, ReceiverArguments, Report, Step, Turn, guard};
+use bridge::{ReceiverArguments, Report, Step, Turn, guard};
 use pyo3::prelude::*;
 
 use crate::convert::argument;

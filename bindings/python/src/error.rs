@@ -1,6 +1,6 @@
 //! Raises the core's errors as the exceptions of `_errors.py`.
 
-use fiscalhook::{Error, ErrorClass, bridge};
+use fiscalhook::{Error, ErrorClass};
 use pyo3::prelude::*;
 
 pub type Result<T> = std::result::Result<T, Failure>;

@@ -3,8 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
+use bridge::guard;
 use fiscalhook::Event as Core;
-use fiscalhook::bridge::{self, guard};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit};

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use fiscalhook::bridge::guard;
+use bridge::guard;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 

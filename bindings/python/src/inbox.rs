@@ -1,6 +1,6 @@
 //! `Inbox` and its `Entry`.
 
-use fiscalhook::bridge::{self, guard};
+use bridge::guard;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 

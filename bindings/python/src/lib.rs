@@ -38,5 +38,5 @@ mod _native {
     };
 
     #[pymodule_export]
-    const MYSQL_DUPLICATE_KEY: u32 = fiscalhook::bridge::MYSQL_DUPLICATE_KEY;
+    const MYSQL_DUPLICATE_KEY: u32 = bridge::MYSQL_DUPLICATE_KEY;
 }

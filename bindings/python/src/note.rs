@@ -1,7 +1,7 @@
 //! `Note`.
 
+use bridge::guard;
 use fiscalhook::Note as Core;
-use fiscalhook::bridge::{self, guard};
 use pyo3::prelude::*;
 
 use crate::convert::{json, native};

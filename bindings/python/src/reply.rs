@@ -1,6 +1,6 @@
 //! `Reply`, and the log lines that come with one.
 
-use fiscalhook::bridge::{Log, Report};
+use bridge::{Log, Report};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 

@@ -1,7 +1,7 @@
 //! The statements of `first_time`, which `_first_time.py` runs.
 
+use bridge::guard;
 use fiscalhook::Dialect;
-use fiscalhook::bridge::{self, guard};
 use pyo3::prelude::*;
 
 use crate::convert::argument;

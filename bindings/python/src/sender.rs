@@ -1,7 +1,7 @@
 //! `sign` and `RetrySchedule`.
 
+use bridge::guard;
 use fiscalhook::Provider;
-use fiscalhook::bridge::{self, guard};
 use pyo3::prelude::*;
 
 use crate::convert::argument;

@@ -1,6 +1,6 @@
 //! `testing.delivery`.
 
-use fiscalhook::bridge::{self, guard};
+use bridge::guard;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 

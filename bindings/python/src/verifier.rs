@@ -1,6 +1,6 @@
 //! `Verifier`.
 
-use fiscalhook::bridge::{self, guard};
+use bridge::guard;
 use pyo3::prelude::*;
 
 use crate::convert::argument;

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::RwLock;
 
+use super::ReceiverBuilder;
 use super::job::{Job, failure_text};
 use super::reply::{Level, Log, Report};
 use super::routes::{Environment, Route};
@@ -79,8 +80,13 @@ pub enum Turn {
 }
 
 impl Engine {
-    pub(crate) fn with(settings: Settings, secrets: Option<Vec<Secret>>) -> Result<Self> {
-        let Settings { checks, store, options, environment, deferred } = settings;
+    /// `secrets` is `None` when the host looks them up by account.
+    pub fn new(
+        builder: ReceiverBuilder,
+        secrets: Option<impl IntoIterator<Item = impl AsRef<str>>>,
+    ) -> Result<Self> {
+        let Settings { checks, store, options, environment, deferred } = builder.0;
+        let secrets = secrets.map(Secret::list);
         if secrets.as_ref().is_some_and(Vec::is_empty) {
             return Err(Secret::missing());
         }

@@ -17,8 +17,7 @@ use self::job::Job;
 pub use self::reply::Reply;
 use self::reply::{Level, Log, Report};
 pub use self::routes::Environment;
-use crate::bridge::panic_message;
-use crate::signature::Secret;
+use crate::error::panic_message;
 use crate::{Event, Headers, Provider, Result, StoreOptions};
 
 /// Whatever a handler, or a look-up of secrets, fails with.
@@ -205,7 +204,7 @@ impl ReceiverBuilder {
 
     /// Builds a receiver with one secret, or several during a rotation.
     pub fn secrets(self, secrets: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Receiver> {
-        let engine = Engine::with(self.0, Some(Secret::list(secrets)))?;
+        let engine = Engine::new(self, Some(secrets))?;
         Ok(Receiver { engine, lookup: None, handlers: Vec::new() })
     }
 
@@ -215,7 +214,7 @@ impl ReceiverBuilder {
         self,
         lookup: impl Fn(&str) -> Result<Vec<String>, HandlerError> + Send + Sync + 'static,
     ) -> Result<Receiver> {
-        let engine = Engine::with(self.0, None)?;
+        let engine = Engine::new(self, None::<[&str; 0]>)?;
         Ok(Receiver { engine, lookup: Some(Box::new(lookup)), handlers: Vec::new() })
     }
 }

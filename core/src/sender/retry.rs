@@ -38,6 +38,7 @@ impl RetrySchedule {
     }
 }
 
-pub(crate) fn not_an_attempt() -> Error {
+/// The error for an attempt that is not 1, 2, 3 and so on.
+pub fn not_an_attempt() -> Error {
     Error::config("attempt must be a whole number, and the first attempt is 1")
 }

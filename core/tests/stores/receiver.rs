@@ -3,7 +3,7 @@
 use std::sync::{Arc, Barrier};
 use std::thread;
 
-use fiscalhook::bridge::{ReceiverArguments, Step};
+use fiscalhook::internal::{Engine, Step};
 use fiscalhook::{
     Dialect, Environment, ErrorCode, HandlerError, Outcome, Receiver, Reply, first_time,
 };
@@ -62,15 +62,7 @@ fn misuse_is_a_configuration_error() {
 
 #[test]
 fn neither_an_event_nor_an_error_forges_a_log_line() {
-    let secrets = Some(vec![SECRET]);
-    let arguments = ReceiverArguments {
-        provider: "emissornfe",
-        secrets,
-        store: ":memory:",
-        environment: "any",
-        ..Default::default()
-    };
-    let engine = arguments.engine().unwrap();
+    let engine = Engine::new(Store::at(":memory:".into()).receiver(), Some([SECRET])).unwrap();
     engine.on("*", false).unwrap();
     let forged = format!("\r\nERROR forged\0\u{1b}[2J\u{2028}{}", "x".repeat(10_000));
     let Step::Run(job) = engine.begin(&authorized(&forged)) else { panic!("it has a handler") };

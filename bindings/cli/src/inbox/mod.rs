@@ -4,7 +4,7 @@ mod progress;
 mod selection;
 
 use clap::{Args, Subcommand};
-use fiscalhook::{Entry, EntryState, Event, Inbox, StoreOptions, bridge};
+use fiscalhook::{Entry, EntryState, Event, Inbox, StoreOptions};
 use serde_json::{Value, json};
 
 use self::progress::Progress;

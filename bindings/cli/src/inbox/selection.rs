@@ -1,6 +1,6 @@
 //! Which of an inbox's events a command is about.
 
-use fiscalhook::{Entry, EntryState, Filter, Inbox, Provider, bridge};
+use fiscalhook::{Entry, EntryState, Filter, Inbox, Provider};
 
 use crate::failure::{Failure, Result};
 use crate::input;

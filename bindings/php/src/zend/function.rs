@@ -8,7 +8,7 @@ use ext_php_rs::ffi;
 use ext_php_rs::flags::{DataType, MethodFlags};
 use ext_php_rs::types::{ZendHashTable, ZendObject, ZendStr, Zval};
 use ext_php_rs::zend::{ClassEntry, ExecuteData};
-use fiscalhook::{Result, bridge};
+use fiscalhook::Result;
 
 use super::class::interned;
 use super::{Class, Type, object};

@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendHashTable, ZendObject, ZendStr, Zval};
 use ext_php_rs::zend::{ClassEntry, ZendObjectHandlers};
-use fiscalhook::{Error, Result, bridge};
+use fiscalhook::{Error, Result};
 
 use super::{Class, Property};
 use crate::exception;

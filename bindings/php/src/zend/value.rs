@@ -5,7 +5,7 @@ use std::ffi::{CString, c_char, c_int};
 use ext_php_rs::convert::{IntoZval, IntoZvalDyn};
 use ext_php_rs::types::{ZendLong, ZendObject, Zval};
 use ext_php_rs::zend::{ClassEntry, Function};
-use fiscalhook::{Timestamp, bridge};
+use fiscalhook::Timestamp;
 
 const JSON_OBJECT_AS_ARRAY: ZendLong = 1;
 

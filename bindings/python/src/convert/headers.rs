@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use bridge::HeaderScan;
 use fiscalhook::Provider;
-use fiscalhook::bridge::{self, HeaderScan};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};

@@ -1,6 +1,5 @@
 //! JSON to Python's values, and back.
 
-use fiscalhook::bridge;
 use jiter::{JsonResult, PythonParse, StringCacheMode};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDateTime, PyFloat, PyInt, PyMapping};

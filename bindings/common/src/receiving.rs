@@ -1,13 +1,9 @@
 //! The stores and the receiver, for the bindings.
 
-use super::{count, seconds};
-use crate::db::Location;
-use crate::receiver::engine::Settings;
-pub use crate::receiver::engine::{Engine, Step, Turn};
-pub use crate::receiver::job::Job;
-pub use crate::receiver::reply::{Level, Log, Report};
-use crate::signature::Secret;
-use crate::{Claim, Error, Filter, Inbox, Result, StoreOptions};
+use fiscalhook::internal::Engine;
+use fiscalhook::{Filter, Receiver, Result, StoreOptions};
+
+use crate::{count, invalid_config, seconds};
 
 /// The options of `Dedup` and `Inbox`, as a dynamic language gives them.
 #[derive(Debug, Default, Clone)]
@@ -66,17 +62,17 @@ pub struct ReceiverArguments<'a> {
 impl ReceiverArguments<'_> {
     /// Checks them, and builds the receiver's engine.
     pub fn engine(self) -> Result<Engine> {
-        let mut settings =
-            Settings::new(self.provider.parse()?, self.store, self.environment.parse()?);
-        settings.deferred = self.deferred;
-        settings.options = self.options.options()?;
+        let mut builder =
+            Receiver::builder(self.provider.parse()?, self.store, self.environment.parse()?)
+                .deferred(self.deferred)
+                .options(self.options.options()?);
         if let Some(tolerance) = self.tolerance {
-            settings.checks.tolerance = seconds("tolerance", tolerance)?;
+            builder = builder.tolerance(seconds("tolerance", tolerance)?);
         }
         if let Some(max_body) = self.max_body {
-            settings.checks.max_body = count("max_body", max_body)? as usize;
+            builder = builder.max_body(count("max_body", max_body)? as usize);
         }
-        Engine::with(settings, self.secrets.map(Secret::list))
+        Engine::new(builder, self.secrets)
     }
 }
 
@@ -92,31 +88,13 @@ pub fn filter(
     let state = state.map(str::parse).transpose()?;
     let after = after.unwrap_or(0.0);
     if after < 0.0 || after.fract() != 0.0 {
-        return Err(Error::config("after must be the position of an entry"));
+        return Err(invalid_config("after must be the position of an entry"));
     }
-    let limit = limit.map_or(Ok(Filter::default().limit), |limit| count("limit", limit))?;
-    Ok(Filter { state, r#type, r#ref, id, after: after as i64, limit })
-}
-
-/// Whether a claim was acquired and is not over: what the end of a `with` block, or of a PHP
-/// request, has to settle.
-pub fn is_open(claim: &Claim) -> bool {
-    claim.is_open()
-}
-
-/// Makes connections outlive the objects that use them, for a host that builds its objects anew
-/// on each request.
-pub fn keep_stores_open() {
-    crate::store::drivers::keep_open();
-}
-
-/// An inbox for an operator, to whom a mistyped path must not look like an empty store.
-pub fn existing_inbox(store: &str, options: StoreOptions) -> Result<Inbox> {
-    match Location::parse(store)? {
-        Location::Memory => Err(Error::config("a store in memory cannot be opened from outside")),
-        Location::File(path) if !path.is_file() => {
-            Err(Error::config(format!("there is no store at {}", path.display())))
-        }
-        _ => Inbox::with_options(store, options),
+    let mut filter = Filter::default();
+    if let Some(limit) = limit {
+        filter.limit = count("limit", limit)?;
     }
+    (filter.state, filter.r#type, filter.r#ref, filter.id) = (state, r#type, r#ref, id);
+    filter.after = after as i64;
+    Ok(filter)
 }

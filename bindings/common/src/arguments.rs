@@ -5,11 +5,10 @@
 
 use std::time::Duration;
 
+use fiscalhook::internal::{data_not_json, error, not_an_attempt, not_unix_seconds, parse_time};
+use fiscalhook::testing::{self, Delivery};
+use fiscalhook::{Error, ErrorCode, Provider, Result, RetrySchedule, Timestamp, Verifier};
 use serde_json::value::RawValue;
-
-use crate::sender::retry::not_an_attempt;
-use crate::testing::{self, Delivery};
-use crate::{Error, ErrorCode, Provider, Result, RetrySchedule, Timestamp, Verifier, clock};
 
 /// A hundred years: beyond any real setting, and far from overflowing a store's clock.
 const MAX_SECONDS: f64 = 100.0 * 365.0 * 86_400.0;
@@ -33,7 +32,10 @@ pub fn verifier(
 
 /// The caller's `now` in whole seconds, or the current time.
 pub fn now(now: Option<f64>) -> Result<i64> {
-    now.map_or_else(|| Ok(clock::now()), |now| Ok(time("now", now.floor())?.as_second()))
+    now.map_or_else(
+        || Ok(Timestamp::now().as_second()),
+        |now| Ok(time("now", now.floor())?.as_second()),
+    )
 }
 
 /// A time given in Unix seconds, to the nearest millisecond.
@@ -41,13 +43,13 @@ pub fn time(name: &str, seconds: f64) -> Result<Timestamp> {
     Timestamp::from_millisecond((seconds * 1000.0).round() as i64)
         .ok()
         .filter(|_| seconds >= 0.0)
-        .ok_or_else(|| clock::not_unix_seconds(name))
+        .ok_or_else(|| not_unix_seconds(name))
 }
 
 /// A time given as RFC 3339 text.
 pub fn time_text(name: &str, text: &str) -> Result<Timestamp> {
-    clock::parse(text.trim()).ok_or_else(|| {
-        Error::config(format!(
+    parse_time(text.trim()).ok_or_else(|| {
+        invalid_config(format!(
             "{name} must be a time with its offset, such as 2026-10-04T15:50:12-03:00"
         ))
     })
@@ -58,7 +60,7 @@ pub fn seconds(name: &str, seconds: f64) -> Result<Duration> {
     if (0.0..=MAX_SECONDS).contains(&seconds) {
         return Ok(Duration::from_secs_f64(seconds));
     }
-    Err(Error::config(format!("{name} must be a number of seconds, from zero to 100 years")))
+    Err(invalid_config(format!("{name} must be a number of seconds, from zero to 100 years")))
 }
 
 /// A whole number from 1 up. One past `u32::MAX` counts as that.
@@ -66,7 +68,7 @@ pub fn count(name: &str, count: f64) -> Result<u32> {
     if count >= 1.0 && count.fract() == 0.0 {
         return Ok(count as u32);
     }
-    Err(Error::config(format!("{name} must be a whole number, 1 or more")))
+    Err(invalid_config(format!("{name} must be a whole number, 1 or more")))
 }
 
 /// [`RetrySchedule::delay_after`], in whole seconds.
@@ -102,14 +104,9 @@ pub fn delivery(
     builder.build()
 }
 
-/// The `data` of a test delivery could not be written as a JSON object.
-pub fn data_not_json() -> Error {
-    testing::not_an_object()
-}
-
 /// The body is neither bytes nor a string.
 pub fn body_not_raw() -> Error {
-    Error::new(
+    error(
         ErrorCode::BodyNotRaw,
         "the body must be the request's raw bytes, but it is parsed or missing: a JSON or form \
          middleware probably ran first. Read the raw body on this route, ahead of any parser",
@@ -128,7 +125,7 @@ pub fn secret_not_text() -> Error {
 
 /// An identifier to parse is not text. A number would have lost its leading zeros.
 pub fn identifier_not_text() -> Error {
-    Error::new(ErrorCode::InvalidIdentifier, "a CNPJ or an access key must be given as text")
+    error(ErrorCode::InvalidIdentifier, "a CNPJ or an access key must be given as text")
 }
 
 /// A handler cannot be called, or is a generator: calling one runs none of it, yet its event would
@@ -139,10 +136,10 @@ pub fn not_a_handler() -> Error {
 
 /// Any other argument of the wrong type. Its value is not repeated, as it may be a secret.
 pub fn wrong_type(name: &str, expected: &str) -> Error {
-    Error::config(format!("{name} must be {expected}"))
+    invalid_config(format!("{name} must be {expected}"))
 }
 
-/// A misuse that only one language allows.
+/// A wrong argument, or a misuse that only one language allows.
 pub fn invalid_config(message: impl Into<String>) -> Error {
-    Error::config(message.into())
+    error(ErrorCode::InvalidConfig, message.into())
 }

@@ -1,0 +1,93 @@
+//! What the bindings and the command need, and cannot get from the public API.
+//!
+//! This is not public API: it changes with them, in any release.
+
+use std::borrow::Cow;
+
+pub use crate::clock::{format as format_time, not_unix_seconds, parse as parse_time};
+pub use crate::error::panic_message;
+pub use crate::sender::retry::not_an_attempt;
+pub use crate::signature::HeaderScan;
+use crate::{Dialect, Error, ErrorCode, Event, Note, Provider, Result, first_time};
+#[cfg(feature = "_store")]
+pub use stores::*;
+
+/// An error that a binding finds, such as an argument of the wrong type.
+pub fn error(code: ErrorCode, message: impl Into<Cow<'static, str>>) -> Error {
+    Error::new(code, message)
+}
+
+/// The `data` of a test delivery could not be written as a JSON object.
+pub fn data_not_json() -> Error {
+    crate::testing::not_an_object()
+}
+
+/// The JSON text of `data`, for the host's own parser. It is `null` when there is none.
+pub fn data_json(event: &Event) -> Cow<'_, str> {
+    event.data_json()
+}
+
+/// The JSON text of the note's `events`, which is an array.
+pub fn events_json(note: Note<'_>) -> Option<Cow<'_, str>> {
+    note.events_json()
+}
+
+/// The body, which is always UTF-8.
+pub fn body_text(event: &Event) -> &str {
+    event.body_text()
+}
+
+/// The provider's own spelling of a type as someone typed it, if the provider documents it.
+pub fn event_type(provider: Provider, typed: &str) -> Option<&'static str> {
+    provider.event_type(typed)
+}
+
+/// The event as received for an account. With no account given, it keeps its own.
+pub fn with_account(event: &Event, account: Option<&str>) -> Event {
+    event.clone().with_account(account.or(event.account()))
+}
+
+/// The insert of `first_time`, with the driver's own two placeholders, and its two text parameters.
+/// One row inserted means that this is the first time.
+pub fn first_time_insert(
+    dialect: Dialect,
+    placeholders: [&str; 2],
+    event: &Event,
+    scope: &str,
+) -> Result<(String, [String; 2])> {
+    Ok((dialect.insert(placeholders), first_time::parameters(event, scope)?))
+}
+
+#[cfg(feature = "_store")]
+mod stores {
+    use crate::db::Location;
+    pub use crate::receiver::engine::{Engine, Step, Turn};
+    pub use crate::receiver::job::Job;
+    pub use crate::receiver::reply::{Level, Log, Report};
+    use crate::{Claim, Error, Inbox, Result, StoreOptions};
+
+    /// Whether a claim was acquired and is not over: what the end of a `with` block, or of a PHP
+    /// request, has to settle.
+    pub fn is_open(claim: &Claim) -> bool {
+        claim.is_open()
+    }
+
+    /// Makes connections outlive the objects that use them, for a host that builds its objects anew
+    /// on each request.
+    pub fn keep_stores_open() {
+        crate::store::drivers::keep_open();
+    }
+
+    /// An inbox for an operator, to whom a mistyped path must not look like an empty store.
+    pub fn existing_inbox(store: &str, options: StoreOptions) -> Result<Inbox> {
+        match Location::parse(store)? {
+            Location::Memory => {
+                Err(Error::config("a store in memory cannot be opened from outside"))
+            }
+            Location::File(path) if !path.is_file() => {
+                Err(Error::config(format!("there is no store at {}", path.display())))
+            }
+            _ => Inbox::with_options(store, options),
+        }
+    }
+}
