@@ -15,29 +15,20 @@ pub(crate) const DEFAULT_NAMESPACE: &str = "default";
 const MAX_NAME: usize = 100;
 
 pub(crate) fn of_event(namespace: &str, event: &Event) -> Key {
-    digest("event", namespace, event, &[event.id()])
+    digest("event", namespace, event, &[event.exact_id()])
 }
 
 /// `None` for an event that does not say which note it is about.
 #[cfg(feature = "_store")]
 pub(crate) fn of_note(namespace: &str, event: &Event) -> Option<Key> {
-    let note = event.note()?;
-    let identity: &[&str] = match event.provider() {
-        crate::Provider::EmissorNfe => &[
-            note.environment().unwrap_or_default(),
-            event.issuer_cnpj().unwrap_or_default(),
-            event.r#ref().filter(|reference| !reference.is_empty())?,
-        ],
-        crate::Provider::Emitza => &[note.id().filter(|id| !id.is_empty())?],
-    };
-    Some(digest("note", namespace, event, identity))
+    Some(digest("note", namespace, event, &event.note_identity()?))
 }
 
 /// Each part comes after its length, so that no two lists of parts give the same bytes.
-fn digest(what: &str, namespace: &str, event: &Event, identity: &[&str]) -> Key {
+fn digest(what: &str, namespace: &str, event: &Event, identity: &[Vec<u8>]) -> Key {
     let scope = [what, namespace, event.provider().as_str(), event.account().unwrap_or_default()];
     let mut hash = Sha256::new();
-    for part in scope.iter().chain(identity) {
+    for part in scope.map(str::as_bytes).into_iter().chain(identity.iter().map(Vec::as_slice)) {
         hash.update((part.len() as u64).to_be_bytes());
         hash.update(part);
     }
@@ -53,4 +44,53 @@ pub(crate) fn name<'a>(what: &str, name: &'a str) -> Result<&'a str> {
     Err(Error::config(format!(
         "{what} must be 1 to 100 characters, none of them a control character"
     )))
+}
+
+#[cfg(all(test, feature = "_store"))]
+mod tests {
+    use super::*;
+    use crate::{Provider, Timestamp};
+
+    fn event(id: &str, environment: &str) -> Event {
+        let data = format!(r#"{{"ambiente":"{environment}","cnpj_emitente":"1","ref":7}}"#);
+        let body = format!(r#"{{"id":"{id}","evento":"nfe.autorizada","dados":{data}}}"#);
+        Event::parse(Provider::EmissorNfe, body.as_bytes(), Timestamp::UNIX_EPOCH).unwrap()
+    }
+
+    /// The recipe of version 0.1.0, written out again.
+    fn released(parts: &[&str]) -> Key {
+        let mut hash = Sha256::new();
+        for part in parts {
+            hash.update((part.len() as u64).to_be_bytes());
+            hash.update(part);
+        }
+        hash.finalize().into()
+    }
+
+    #[test]
+    fn a_note_keeps_its_released_key_however_its_environment_is_spelled() {
+        for (sent, stored) in [
+            ("homologacao", "homologation"),
+            ("producao", "production"),
+            ("HOMOLOGACAO", "HOMOLOGACAO"),
+            (r"Produ\u00e7\u00e3o", "Produção"),
+        ] {
+            let expected = released(&["note", "shop", "emissornfe", "", stored, "1", "7"]);
+            assert_eq!(of_note("shop", &event("e", sent)), Some(expected), "{sent}");
+        }
+    }
+
+    #[test]
+    fn first_time_tells_lone_surrogates_apart_and_keeps_every_other_key() {
+        let key_of = |id| {
+            let [key, _] = crate::first_time::parameters(&event(id, ""), "invoice").unwrap();
+            key
+        };
+        for (sent, id) in [(r"\ufffd", "\u{fffd}"), (r"\ud83d\ude00\ufffd\/", "😀\u{fffd}/")] {
+            let expected = released(&["event", "default", "emissornfe", "", id]);
+            assert_eq!(key_of(sent), hex::encode(expected));
+        }
+        assert_ne!(key_of(r"\ud83d"), key_of(r"\ud83e"));
+        assert_ne!(key_of(r"\ud83d"), key_of(r"\ufffd"));
+    }
 }

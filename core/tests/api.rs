@@ -151,6 +151,9 @@ fn data_survives_the_deepest_nesting_and_a_number_beyond_a_float() {
     let deep = "[".repeat(127) + &"]".repeat(127);
     assert_eq!(data_of(&deep).to_string(), deep);
     assert_eq!(data_of(r#"{"a":[1,1e999],"b":2}"#), json!({"a": [1, null], "b": 2}));
+    assert_eq!(data_of(r#"["1e999\"",-1E+999,-1.5]"#), json!(["1e999\"", null, -1.5]));
+    let around = |inner: &str| "[".repeat(120) + inner + &"]".repeat(120);
+    assert_eq!(data_of(&around(&"9".repeat(1 << 20))).to_string(), around("null"));
 }
 
 #[test]

@@ -61,6 +61,15 @@ impl<'a, const N: usize> Field<'a, N> {
         self.string().or_else(|| is_digits(self.raw).then_some(self.raw))
     }
 
+    /// [`code`](Self::code) as a part of an identity, where a lone surrogate must not be lost.
+    pub fn exact(self) -> Option<Vec<u8>> {
+        let text = self.code()?;
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return json::exact_string(self.raw);
+        }
+        Some(text.into())
+    }
+
     /// The text of a number, which EmissorNFe often writes inside a string.
     pub fn number(self) -> &'a str {
         self.string().unwrap_or(self.raw)

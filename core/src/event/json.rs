@@ -1,11 +1,11 @@
 //! The places where JSON's grammar allows more than `serde_json` or a host language can hold.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::fmt;
 
 use memchr::memchr_iter;
+use serde::de::{Deserializer, IgnoredAny, Visitor};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 /// Decodes a valid JSON value's text, if it is a string.
 pub(crate) fn string(raw: &str) -> Option<Cow<'_, str>> {
@@ -44,16 +44,41 @@ pub(crate) fn well_formed(json: &str) -> Cow<'_, str> {
     fixed
 }
 
+/// Decodes a valid JSON string without losing a lone surrogate, which becomes its three bytes of
+/// WTF-8. Any other string gives its UTF-8. So two different strings never give the same bytes.
+pub(crate) fn exact_string(raw: &str) -> Option<Vec<u8>> {
+    struct Bytes;
+    impl Visitor<'_> for Bytes {
+        type Value = Vec<u8>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a string")
+        }
+
+        fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
+            Ok(bytes.to_vec())
+        }
+    }
+    serde_json::Deserializer::from_str(raw).deserialize_bytes(Bytes).ok()
+}
+
 /// Builds valid, well-formed JSON text into a value. A number too large for a float is `null`.
 pub(crate) fn to_value(json: &str) -> Value {
-    let member = |raw: &RawValue| to_value(raw.get());
-    if let Ok(value) = serde_json::from_str(json) {
-        value
-    } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json) {
-        items.into_iter().map(member).collect()
-    } else if let Ok(members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json) {
-        members.into_iter().map(|(key, raw)| (key, member(raw))).collect()
-    } else {
-        Value::Null
+    serde_json::from_str(json)
+        .or_else(|_| serde_json::from_str(&without_huge_numbers(json)))
+        .unwrap_or_default()
+}
+
+/// Rewrites the text in one pass, so that the cost does not depend on how deep the number is.
+fn without_huge_numbers(json: &str) -> String {
+    let (mut fixed, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(start) = rest.find(|c| matches!(c, '"' | '-' | '0'..='9')) {
+        let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter();
+        let Some(Ok(IgnoredAny)) = values.next() else { break };
+        let (token, after) = rest[start..].split_at(values.byte_offset());
+        let fits = token.starts_with('"') || serde_json::from_str::<f64>(token).is_ok();
+        fixed.extend([&rest[..start], if fits { token } else { "null" }]);
+        rest = after;
     }
+    fixed + rest
 }

@@ -1,6 +1,7 @@
 //! One read-only model for both providers' envelopes.
 
 mod fields;
+mod identity;
 pub(crate) mod json;
 mod money;
 mod note;

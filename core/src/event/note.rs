@@ -126,7 +126,7 @@ impl<'a> Note<'a> {
         Self { body, fields }
     }
 
-    fn field(self, field: NoteField) -> Field<'a, { NoteField::COUNT }> {
+    pub(super) fn field(self, field: NoteField) -> Field<'a, { NoteField::COUNT }> {
         self.fields.all.get(self.body, field as usize)
     }
 }
@@ -144,13 +144,23 @@ impl fmt::Debug for Note<'_> {
     }
 }
 
-/// The shared name for either provider's spelling of an environment.
+/// The shared name for a spelling of an environment, whatever its letter case, accents and spaces.
 pub(crate) fn canonical_environment(text: &str) -> Option<&'static str> {
-    match text {
-        "homologacao" | "homologation" => Some("homologation"),
-        "producao" | "production" => Some("production"),
-        _ => None,
-    }
+    let letters = text.chars().flat_map(char::to_lowercase).filter_map(|letter| match letter {
+        'ç' => Some('c'),
+        'ã' => Some('a'),
+        // Spaces, and accents that came as characters of their own.
+        _ if !letter.is_alphanumeric() => None,
+        _ => Some(letter),
+    });
+    let names = [
+        ("producao", "production"),
+        ("production", "production"),
+        ("homologacao", "homologation"),
+        ("homologation", "homologation"),
+    ];
+    let (_, name) = names.iter().find(|(spelling, _)| letters.clone().eq(spelling.chars()))?;
+    Some(name)
 }
 
 pub(super) struct NoteFields {

@@ -182,14 +182,14 @@ impl Engine {
             return Ok(Step::Reply(ignored("it is of the other environment")));
         }
         if self.deferred {
-            return Ok(Step::Reply(Report::of(self.inbox()?.put(event)?)));
+            return Ok(Step::Reply(Report::of(self.inbox()?.put(event)?).warn_if_unordered(event)));
         }
         if !self.is_routed(event) {
             // A cancellation with no handler must still make a late authorization stale.
             if event.version().is_some() {
                 self.dedup.observe(event)?;
             }
-            return Ok(Step::Reply(ignored("it has no handler")));
+            return Ok(Step::Reply(ignored("it has no handler").warn_if_unordered(event)));
         }
         let mut pause = Duration::from_millis(5);
         loop {

@@ -42,8 +42,11 @@ impl Job {
             None => self.succeeded(self.claim.complete()),
             Some(error) => self.failed(error),
         };
-        match self.inline_since.map(|since| since.elapsed()) {
-            Some(took) if took >= SLOW => report.log(
+        // A deferred event had its warning when it arrived.
+        let Some(since) = self.inline_since else { return report };
+        let report = report.warn_if_unordered(self.event());
+        match since.elapsed() {
+            took if took >= SLOW => report.log(
                 Level::Warning,
                 format!(
                     "{} took {:.1} s, and the platform gives up at 10 s: \

@@ -1,6 +1,6 @@
 //! What a receiver answers, and what it has to say about it.
 
-use crate::{Error, ErrorClass, Outcome};
+use crate::{Error, ErrorClass, Event, Outcome};
 
 /// The HTTP response to a delivery. It tells the sender the outcome and nothing more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,6 +49,14 @@ impl Report {
     pub(super) fn log(mut self, level: Level, message: String) -> Self {
         self.logs.push(Log { level, message });
         self
+    }
+
+    /// Warns that a late event of this note may not be seen to be stale.
+    pub(super) fn warn_if_unordered(self, event: &Event) -> Self {
+        match event.why_unordered() {
+            Some(why) => self.log(Level::Warning, format!("{event} cannot be ordered: {why}")),
+            None => self,
+        }
     }
 }
 

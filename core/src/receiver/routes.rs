@@ -26,7 +26,7 @@ impl Environment {
             Self::Homologation => "production",
             Self::Any => return false,
         };
-        event.note().and_then(|note| note.environment()) == Some(opposite)
+        event.environment() == Some(opposite)
     }
 }
 
@@ -35,8 +35,7 @@ impl FromStr for Environment {
 
     /// Takes the Portuguese names too, in any letter case.
     fn from_str(name: &str) -> Result<Self> {
-        let name = name.trim().to_lowercase().replace("ção", "cao");
-        match canonical_environment(&name).unwrap_or(&name) {
+        match canonical_environment(name).unwrap_or(&name.trim().to_lowercase()) {
             "production" => Ok(Self::Production),
             "homologation" => Ok(Self::Homologation),
             "any" => Ok(Self::Any),
