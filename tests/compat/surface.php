@@ -24,7 +24,9 @@ $library = array_map(
 );
 $classes = [...(new ReflectionExtension('fiscalhook'))->getClassNames(), ...$library];
 
-foreach (array_diff($classes, [Fiscalhook\Engine::class, Fiscalhook\Job::class]) as $name) {
+$internal = [Fiscalhook\Connection::class, Fiscalhook\Engine::class, Fiscalhook\Job::class];
+
+foreach (array_diff($classes, $internal) as $name) {
     $class = new ReflectionClass($name);
     echo "$name\n";
     foreach (class_parents($name) + class_implements($name) as $supertype) {

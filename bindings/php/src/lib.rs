@@ -1,12 +1,14 @@
 //! The `fiscalhook` PHP extension. `stubs/` documents what it declares.
 //!
 //! Each module declares a few classes, and converts their arguments and results. What talks to the
-//! engine, and so all unsafe code, is in [`zend`].
+//! engine is in [`zend`]. The only other unsafe code is in [`connection`].
 
 #![deny(unsafe_code)]
 
 mod arguments;
 mod claim;
+#[allow(unsafe_code)]
+mod connection;
 mod dedup;
 mod engine;
 mod event;
@@ -59,6 +61,7 @@ fn register() -> Result<()> {
     zend::register::<fiscalhook::Inbox>()?;
     zend::register::<claim::Job>()?;
     zend::register::<engine::Engine>()?;
+    zend::register::<connection::Connection>()?;
     zend::register::<fiscalhook::Cnpj>()?;
     zend::register::<fiscalhook::AccessKey>()?;
     zend::register::<fiscalhook::RetrySchedule>()?;

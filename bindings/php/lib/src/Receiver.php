@@ -62,24 +62,31 @@ final class Receiver
         ?int $maxAttempts = null,
         ?LoggerInterface $logger = null,
     ) {
-        Extension::check();
+        Output::expect($provider);
         // Only an object counts as a function: a secret may happen to be a function's name.
         $this->lookup = is_object($secrets) && is_callable($secrets) ? $secrets(...) : null;
         $this->log = new Log($logger);
-        $this->engine = new Engine(
-            $provider,
-            $secrets,
-            $this->lookup !== null,
-            $store,
-            $environment,
-            $deferred,
-            $tolerance,
-            $maxBody,
-            $namespace,
-            $lease,
-            $retention,
-            $maxAttempts,
-        );
+        try {
+            Extension::check();
+            $this->engine = new Engine(
+                $provider,
+                $secrets,
+                $this->lookup !== null,
+                $store,
+                $environment,
+                $deferred,
+                $tolerance,
+                $maxBody,
+                $namespace,
+                $lease,
+                $retention,
+                $maxAttempts,
+            );
+        } catch (Throwable $error) {
+            // If nothing catches this, the status is 500 whatever the request looks like.
+            Output::hold();
+            throw $error;
+        }
     }
 
     /**
@@ -124,9 +131,10 @@ final class Receiver
     {
         // With display_errors on, an uncaught exception would go out as 200.
         Output::setStatus(500);
-        if (!Output::send($this->answer(Request::fromGlobals(), $account))) {
-            $this->log->write([['error', 'respond() could not set the status: remove the output that precedes it']]);
+        if (headers_sent($file, $line)) {
+            $this->log->write([['error', "respond() could not set the status: remove the output at $file:$line"]]);
         }
+        Output::send($this->answer(Request::fromGlobals(), $account));
     }
 
     /**
@@ -215,12 +223,12 @@ final class Receiver
 
     private function answer(#[SensitiveParameter] Request $request, Closure|string|null $account): Reply
     {
-        $this->engine->checkAccounts($account !== null);
-        $body = $request->read($this->engine->refuseSize(...));
-        if (is_array($body)) {
-            return $this->reply($body);
-        }
-        return Output::guard(function () use ($request, $body, $account): Reply {
+        return Output::guard(function () use ($request, $account): Reply {
+            $this->engine->checkAccounts($account !== null);
+            $body = $request->read($this->engine->refuseSize(...));
+            if (is_array($body)) {
+                return $this->reply($body);
+            }
             try {
                 $name = $account instanceof Closure ? $account($request->original) : $account;
                 $name = $name === null ? null : (string) $name;
