@@ -4,7 +4,7 @@
 
 const { ConfigError, FiscalhookError, StoreError, VerificationError } = require('./errors.js');
 const { Event } = require('./event.js');
-const { firstTime, firstTimeSchema } = require('./first-time.js');
+const { firstTime, firstTimeSchema, once } = require('./first-time.js');
 const { AccessKey, Cnpj } = require('./fiscal.js');
 const { Note } = require('./note.js');
 const { Receiver } = require('./receiver.js');
@@ -30,6 +30,7 @@ module.exports = {
   Verifier,
   firstTime,
   firstTimeSchema,
+  once,
   sign,
   testing,
 };

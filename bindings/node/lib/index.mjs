@@ -19,6 +19,7 @@ export const {
   Verifier,
   firstTime,
   firstTimeSchema,
+  once,
   sign,
   testing,
 } = fiscalhook;

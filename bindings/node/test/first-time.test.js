@@ -5,41 +5,15 @@ const { test } = require('node:test');
 
 const Sqlite = require('better-sqlite3');
 const { firstTime, firstTimeSchema } = require('fiscalhook');
-const mysql = require('mysql2');
-const pg = require('pg');
 
+const { ASYNCHRONOUS, CONNECTIONS, FAILURE, POOLS, fail } = require('./databases.js');
 const { verified } = require('./support.js');
 
-const { FISCALHOOK_TEST_POSTGRES: POSTGRES, FISCALHOOK_TEST_MYSQL: MYSQL } = process.env;
 const scope = 'invoice';
 
-// Each gives the dialect, the connection, and how to run a statement on it.
-const DRIVERS = {
-  'better-sqlite3'() {
-    const database = new Sqlite(':memory:');
-    return ['sqlite', database, (sql) => database.exec(sql)];
-  },
-  async pg(t) {
-    const client = new pg.Client(POSTGRES);
-    await client.connect();
-    t.after(() => client.end());
-    return ['postgres', client, (sql) => client.query(sql)];
-  },
-  mysql2(t) {
-    const connection = mysql.createConnection(MYSQL);
-    t.after(() => connection.end());
-    return ['mysql', connection, (sql) => connection.promise().query(sql)];
-  },
-  'mysql2/promise'(t) {
-    const [dialect, connection, run] = DRIVERS.mysql2(t);
-    return [dialect, connection.promise(), run];
-  },
-};
-
-for (const [name, connect] of Object.entries(DRIVERS)) {
+for (const [name, connect] of Object.entries(CONNECTIONS)) {
   test(`${name}: work is done once for each scope, and again after a rollback`, async (t) => {
-    const [dialect, connection, run] = await connect(t);
-    await run(firstTimeSchema(dialect));
+    const { connection, run } = await connect(t);
     const [event, done] = [verified(), []];
     const attempt = async (scope, end) => {
       await run('BEGIN');
@@ -60,10 +34,70 @@ for (const [name, connect] of Object.entries(DRIVERS)) {
   });
 }
 
-test('a pool is refused, since its statements share no transaction', (t) => {
-  const pools = [new pg.Pool({ connectionString: POSTGRES }), mysql.createPool(MYSQL).promise()];
-  for (const pool of pools) {
-    t.after(() => pool.end());
+for (const [name, connect] of Object.entries(ASYNCHRONOUS)) {
+  test(`${name}: a callback that throws is undone, with what it nested and no more`, async (t) => {
+    const { connection, run, add, rows } = await connect(t);
+    const event = verified();
+    const effect = (scope, more) =>
+      firstTime(connection, event, { scope }, async () => {
+        await add(connection, scope);
+        await more?.();
+      });
+    await run('BEGIN');
+    await add(connection, 'before');
+    await assert.rejects(effect('a', () => effect('b').then(fail)), FAILURE);
+    await effect('c', () => assert.rejects(effect('d', () => run('SELECT nothing')), /nothing/));
+    await run('COMMIT');
+    assert.deepEqual(await rows(), ['before', 'c']);
+
+    await run('BEGIN');
+    const again = [await effect('a'), await effect('b'), await effect('c'), await effect('d')];
+    assert.deepEqual(again, [true, true, false, true]);
+    await run('COMMIT');
+  });
+
+  test(`${name}: calls that overlap do not undo each other`, async (t) => {
+    const { connection, run, add, rows } = await connect(t);
+    const event = verified();
+    const overlap = (...scopes) =>
+      Promise.allSettled(
+        scopes.map((scope) =>
+          firstTime(connection, event, { scope }, async () => {
+            await add(connection, scope);
+            if (scope === 'nests') await overlap('inner fails', 'inner');
+            if (scope.endsWith('fails')) fail();
+          }),
+        ),
+      );
+    await run('BEGIN');
+    await overlap('a', 'fails', 'nests', 'z');
+    await run('COMMIT');
+    assert.deepEqual(await rows(), ['a', 'inner', 'nests', 'z']);
+  });
+}
+
+test('better-sqlite3: a callback that throws is undone, with what it nested and no more', async (t) => {
+  const { connection, run, add, rows } = await CONNECTIONS['better-sqlite3'](t);
+  const event = verified();
+  const effect = (scope, more) => firstTime(connection, event, { scope }, () => [add(connection, scope), more?.()]);
+  run('BEGIN');
+  assert.throws(() => effect('a', () => effect('b') && fail()), FAILURE);
+  effect('c', () => assert.throws(() => effect('d', fail), FAILURE));
+  assert.deepEqual(await rows(), ['c']);
+  assert.deepEqual(['a', 'b', 'c', 'd'].map((scope) => effect(scope)), [true, true, false, true]);
+});
+
+test('mysql2: with autocommit off, the first statement begins the transaction', async (t) => {
+  const { connection, run } = await CONNECTIONS.mysql2(t);
+  const event = verified();
+  await run('SET autocommit = 0');
+  await assert.rejects(firstTime(connection, event, { scope }, fail), FAILURE);
+  assert.equal(await firstTime(connection, event, { scope }, () => {}), true);
+});
+
+test('a pool is refused, since its statements share no transaction', async (t) => {
+  for (const connect of Object.values(POOLS)) {
+    const { connection: pool } = await connect(t);
     assert.throws(() => firstTime(pool, verified(), { scope }, assert.fail), /not a pool/);
   }
 });

@@ -5,6 +5,7 @@ import type { IncomingMessage } from 'node:http';
 import express, { type Request as ExpressRequest } from 'express';
 import fastify from 'fastify';
 import fiscalhook, { Cnpj, Event, FiscalhookError, VerificationError, Verifier } from 'fiscalhook';
+import { createPool } from 'mysql2';
 
 declare const req: IncomingMessage;
 declare const request: Request;
@@ -62,3 +63,9 @@ fastify().register(hooks.fastify('/hooks/nfe'));
 hooks.on('authorised', () => {});
 // @ts-expect-error: the store and the environment have no default.
 new fiscalhook.Receiver('emitza', 'whsec_example', {});
+
+// The work gets one of the pool's connections, with promises.
+(await fiscalhook.once(createPool(''), event, { scope: 'invoice' }, async (connection) => {
+  (await connection.execute('DO 0')).length satisfies number;
+  connection.threadId satisfies number;
+})) satisfies boolean;

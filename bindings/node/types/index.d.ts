@@ -5,7 +5,7 @@ import type { Provider, Event } from './event.js';
 
 export { Event, Note } from './event.js';
 export type { Kind, Provider } from './event.js';
-export { firstTime, firstTimeSchema } from './first-time.js';
+export { firstTime, firstTimeSchema, once } from './first-time.js';
 export { AccessKey, Cnpj } from './fiscal.js';
 export { Receiver } from './receiver.js';
 export type { Reply } from './receiver.js';

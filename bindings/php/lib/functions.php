@@ -8,6 +8,19 @@ use Fiscalhook\Internal\Extension;
 use Fiscalhook\Internal\Seen;
 
 /**
+ * Runs `$work` only the first time for this event and scope, in a transaction of its own, and says
+ * whether it ran. It commits if `$work` returns and rolls back if it throws.
+ *
+ * @param callable(\PDO): mixed $work
+ * @throws ConfigException If a transaction is already open: inside one, use `firstTime`.
+ * @throws \PDOException Whatever the connection's error mode, inside `$work` too.
+ */
+function once(\PDO $connection, Event $event, string $scope, callable $work): bool
+{
+    return Seen::once($connection, $event, $scope, $work);
+}
+
+/**
  * Says whether this is the first time that the effect named `$scope` is done for this event.
  *
  * Call it inside the transaction that does the work, on SQLite, PostgreSQL or MySQL/MariaDB.
@@ -21,7 +34,7 @@ function firstTime(\PDO $connection, Event $event, string $scope): bool
 }
 
 /**
- * The statement that creates the table of `firstTime`, for your own migration.
+ * The statement that creates the table of `once` and `firstTime`, for your own migration.
  *
  * @param string $dialect `sqlite`, `postgres`, `mysql` or `mariadb`, or PDO's name for the driver.
  * @throws ConfigException

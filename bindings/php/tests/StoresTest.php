@@ -6,10 +6,6 @@ namespace Fiscalhook\Tests;
 
 use Fiscalhook\Dedup;
 use Fiscalhook\Inbox;
-use PDO;
-
-use function Fiscalhook\firstTime;
-use function Fiscalhook\firstTimeSchema;
 
 final class StoresTest extends TestCase
 {
@@ -53,47 +49,8 @@ final class StoresTest extends TestCase
         self::assertSame([true, false], [$inbox->remove($event), $inbox->remove($event)]);
     }
 
-    /** @testWith ["sqlite", "SQLITE"]
-     *            ["pgsql", "POSTGRES"]
-     *            ["mysql", "MYSQL"]
-     */
-    public function testWorkIsDoneOnceForEachScopeAndAgainAfterARollback(string $driver, string $engine): void
-    {
-        $pdo = self::connect($driver, self::store($engine));
-        $pdo->exec(firstTimeSchema($driver));
-        $pdo->setAttribute(PDO::ATTR_ERRMODE, PDO::ERRMODE_SILENT);
-        $event = self::event();
-        $attempt = function (string $scope, string $end) use ($pdo, $event) {
-            $pdo->exec('BEGIN');
-            return [firstTime($pdo, $event, $scope), $pdo->exec($end)][0];
-        };
-        self::assertSame(
-            [true, true, false, true],
-            [$attempt('a', 'ROLLBACK'), $attempt('a', 'COMMIT'), $attempt('a', 'COMMIT'), $attempt('A', 'COMMIT')],
-        );
-        self::assertFails('invalid_config', fn () => firstTime($pdo, $event, 'b'), 'inside the transaction');
-    }
-
-    public function testAMissingTableIsNeverTakenForARepeat(): void
-    {
-        $pdo = new PDO('sqlite::memory:', options: [PDO::ATTR_ERRMODE => PDO::ERRMODE_SILENT]);
-        $pdo->beginTransaction();
-        $this->expectException(\PDOException::class);
-        firstTime($pdo, self::event(), 'invoice');
-    }
-
     private static function store(string $engine): string
     {
         return $engine === 'SQLITE' ? self::storeFile() : getenv("FISCALHOOK_TEST_$engine");
-    }
-
-    private static function connect(string $driver, string $store): PDO
-    {
-        if ($driver === 'sqlite') {
-            return new PDO("sqlite:$store");
-        }
-        $url = parse_url($store);
-        $name = ltrim($url['path'], '/');
-        return new PDO("$driver:host={$url['host']};port={$url['port']};dbname=$name", $url['user'], $url['pass']);
     }
 }

@@ -2,9 +2,12 @@
 
 import asyncio
 import os
+import re
 import sqlite3
+import uuid
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import django.db
@@ -15,6 +18,7 @@ import pymysql
 import pytest
 from samples import event
 
+import fiscalhook
 from fiscalhook import ConfigError, first_time, first_time_schema
 
 DIALECTS = {
@@ -64,6 +68,26 @@ def test_only_a_committed_first_time_counts(connect):
     connection.commit()
     assert first_time(connection, sample, scope="invoice") is False
     assert first_time(connection, sample, scope="Invoice") is True
+
+
+def test_the_manuals_snippet_does_the_work_once_though_it_fails_first(connect, request):
+    driver = request.node.callspec.params["connect"]
+    manual = (Path(__file__).parents[3] / "docs/python.md").read_text()
+    snippet = re.search(r"## Exactly-once effects.*?^(try:.*?)```", manual, re.S | re.M)[1]
+    table = f"invoices_{uuid.uuid4().hex}"
+    snippet = snippet.replace("invoices", table).replace("?", "?" if driver == "sqlite3" else "%s")
+    names = {"fiscalhook": fiscalhook, "connection": connect(), "event": event()}
+    observer = connect(autocommit=True)
+
+    with pytest.raises(Exception, match=table):
+        exec(snippet, names)
+    execute(observer, f"CREATE TABLE {table} (ref TEXT)")
+    exec(snippet, names)
+    exec(snippet, names)
+
+    with closing(observer.cursor()) as cursor:
+        cursor.execute(f"SELECT count(*) FROM {table}")
+        assert cursor.fetchall()[0][0] == 1
 
 
 def test_odd_ids_and_scopes_are_data(connect):

@@ -8,6 +8,9 @@ use Fiscalhook\Event;
 use Fiscalhook\Receiver;
 use PDO;
 
+use function Fiscalhook\firstTimeSchema;
+use function Fiscalhook\once;
+
 final class Shop
 {
     private readonly PDO $orders;
@@ -20,6 +23,8 @@ final class Shop
         $this->orders->exec('CREATE TABLE IF NOT EXISTS orders (
             ref TEXT PRIMARY KEY, status TEXT, accessKey TEXT, version INTEGER NOT NULL
         )');
+        $this->orders->exec('CREATE TABLE IF NOT EXISTS emails_to_send (ref TEXT)');
+        $this->orders->exec(firstTimeSchema('sqlite'));
     }
 
     public function receiver(string $provider, #[\SensitiveParameter] string $secret, string $environment): Receiver
@@ -27,6 +32,7 @@ final class Shop
         return (new Receiver($provider, $secret, store: "$this->directory/hooks.db", environment: $environment))
             ->on('rejected', $this->updateOrder(...))
             ->on('authorized', $this->updateOrder(...))
+            ->on('authorized', $this->queueEmail(...))
             ->on('cancelled', $this->updateOrder(...));
     }
 
@@ -36,6 +42,14 @@ final class Shop
         $query = $this->orders->prepare('SELECT ref, status, accessKey FROM orders WHERE ref = ?');
         $query->execute([$ref]);
         return $query->fetch(PDO::FETCH_ASSOC) ?: null;
+    }
+
+    /** Unlike an update, an insert is not safe to repeat, and a handler may run twice for one event. */
+    private function queueEmail(Event $event): void
+    {
+        once($this->orders, $event, scope: 'email', work: function () use ($event): void {
+            $this->orders->prepare('INSERT INTO emails_to_send VALUES (?)')->execute([$event->ref]);
+        });
     }
 
     private function updateOrder(Event $event): void

@@ -24,6 +24,21 @@ final class ShopTest extends TestCase
         rmdir($this->directory);
     }
 
+    public function testARetriedEventQueuesOneEmail(): void
+    {
+        $runs = 0;
+        $hooks = (new Shop($this->directory))->receiver('emissornfe', 'whsec_test', 'homologation');
+        $hooks->on('authorized', function () use (&$runs): void {
+            $runs++ || throw new \RuntimeException('a later handler fails once');
+        });
+        $delivery = Testing::delivery('emissornfe', 'nfe.autorizada', 'whsec_test', ['ref' => 'P-1']);
+
+        self::assertSame('handler_failed', $hooks->handle(...$delivery)->outcome);
+        self::assertSame('handled', $hooks->handle(...$delivery)->outcome);
+        $emails = (new \PDO("sqlite:$this->directory/orders.db"))->query('SELECT ref FROM emails_to_send');
+        self::assertSame(['P-1'], $emails->fetchAll(\PDO::FETCH_COLUMN));
+    }
+
     public function testALateAuthorizationLeavesTheOrderCancelled(): void
     {
         $shop = new Shop($this->directory);

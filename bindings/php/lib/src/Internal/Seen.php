@@ -4,13 +4,16 @@ declare(strict_types=1);
 
 namespace Fiscalhook\Internal;
 
+use Closure;
+use Fiscalhook\ConfigException;
 use Fiscalhook\Engine;
 use Fiscalhook\Event;
 use PDO;
 use PDOException;
+use Throwable;
 
 /**
- * Runs the statement of `firstTime` through PDO.
+ * `firstTime` and `once`, through PDO.
  *
  * @internal
  */
@@ -18,42 +21,103 @@ final class Seen
 {
     public static function insert(PDO $connection, Event $event, string $scope): bool
     {
-        // In a quieter mode a failed insert would read as "seen before", and the work would be lost.
+        return self::throwing($connection, static function () use ($connection, $event, $scope): bool {
+            $driver = self::driver($connection);
+            $inTransaction = self::inTransaction($connection)
+                || ($driver === 'mysql' && !$connection->getAttribute(PDO::ATTR_AUTOCOMMIT));
+            [$sql, $parameters, $duplicateKey] = Engine::firstTimeInsert($driver, $event, $scope, $inTransaction);
+            try {
+                $statement = $connection->prepare($sql);
+                $statement->execute($parameters);
+                return $statement->rowCount() === 1;
+            } catch (PDOException $error) {
+                $isRepeat = $duplicateKey !== null && ($error->errorInfo[1] ?? null) === $duplicateKey;
+                return $isRepeat ? false : throw $error;
+            }
+        });
+    }
+
+    public static function once(PDO $connection, Event $event, string $scope, callable $work): bool
+    {
+        return self::throwing($connection, static function () use ($connection, $event, $scope, $work): bool {
+            // Joining it would report the effect as done while its owner could still roll it back.
+            if (self::inTransaction($connection)) {
+                throw new ConfigException(
+                    'once begins its own transaction, and one is already open: inside it, use firstTime',
+                );
+            }
+            $connection->beginTransaction();
+            try {
+                $isFirst = self::insert($connection, $event, $scope);
+                if ($isFirst) {
+                    $connection->exec('SAVEPOINT fiscalhook');
+                    $work($connection);
+                    // This fails if the work caught an error that aborted the transaction. COMMIT would not.
+                    $connection->exec('RELEASE SAVEPOINT fiscalhook');
+                }
+                $connection->commit();
+                return $isFirst;
+            } catch (Throwable $error) {
+                self::rollBack($connection);
+                throw $error;
+            }
+        });
+    }
+
+    /**
+     * In a quieter error mode, a failed insert would read as "seen before" and a failed write as done.
+     *
+     * @param Closure(): bool $queries
+     */
+    private static function throwing(PDO $connection, Closure $queries): bool
+    {
         $mode = $connection->getAttribute(PDO::ATTR_ERRMODE);
         $connection->setAttribute(PDO::ATTR_ERRMODE, PDO::ERRMODE_EXCEPTION);
-        $duplicateKey = null;
         try {
-            $driver = $connection->getAttribute(PDO::ATTR_DRIVER_NAME);
-            $inTransaction = self::inTransaction($connection, $driver);
-            [$sql, $parameters, $duplicateKey] = Engine::firstTimeInsert($driver, $event, $scope, $inTransaction);
-            $statement = $connection->prepare($sql);
-            $statement->execute($parameters);
-            return $statement->rowCount() === 1;
-        } catch (PDOException $error) {
-            return $duplicateKey !== null && ($error->errorInfo[1] ?? null) === $duplicateKey ? false : throw $error;
+            return $queries();
         } finally {
             $connection->setAttribute(PDO::ATTR_ERRMODE, $mode);
         }
     }
 
-    private static function inTransaction(PDO $connection, string $driver): bool
-    {
-        return $connection->inTransaction() || match ($driver) {
-            'mysql' => !$connection->getAttribute(PDO::ATTR_AUTOCOMMIT),
-            'sqlite' => self::refusesToBegin($connection),
-            default => false,
-        };
-    }
-
-    /** PDO's SQLite driver does not notice a transaction begun in SQL, such as `BEGIN IMMEDIATE`. */
-    private static function refusesToBegin(PDO $connection): bool
+    private static function rollBack(PDO $connection): void
     {
         try {
-            $connection->exec('BEGIN');
+            // SQLite rolls back by itself on some errors. PDO does not notice, and would never begin again.
+            if (self::driver($connection) === 'sqlite' && $connection->inTransaction()) {
+                self::tryToBegin($connection);
+            }
+            $connection->rollBack();
         } catch (PDOException) {
+            // The transaction is gone already, and the first error says why.
+        }
+    }
+
+    private static function inTransaction(PDO $connection): bool
+    {
+        if ($connection->inTransaction() || self::driver($connection) !== 'sqlite') {
+            return $connection->inTransaction();
+        }
+        // PDO's SQLite driver does not notice a transaction begun in SQL, such as `BEGIN IMMEDIATE`.
+        if (!self::tryToBegin($connection)) {
             return true;
         }
         $connection->exec('COMMIT');
         return false;
+    }
+
+    private static function tryToBegin(PDO $connection): bool
+    {
+        try {
+            $connection->exec('BEGIN');
+            return true;
+        } catch (PDOException) {
+            return false;
+        }
+    }
+
+    private static function driver(PDO $connection): string
+    {
+        return $connection->getAttribute(PDO::ATTR_DRIVER_NAME);
     }
 }
