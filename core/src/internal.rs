@@ -2,13 +2,20 @@
 //!
 //! This is not public API: it changes with them, in any release.
 
+mod providers;
+
 use std::borrow::Cow;
+
+pub use providers::*;
 
 pub use crate::clock::{format as format_time, not_unix_seconds, parse as parse_time};
 pub use crate::error::panic_message;
+pub use crate::event::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS};
+#[cfg(feature = "delivery")]
+pub use crate::sender::client::{Answer, Client, TIME_LIMIT};
 pub use crate::sender::retry::not_an_attempt;
-pub use crate::signature::HeaderScan;
-use crate::{Dialect, Error, ErrorCode, Event, Note, Provider, Result, first_time};
+pub use crate::verifier::HeaderScan;
+use crate::{Dialect, Error, ErrorCode, Event, Note, Result, first_time};
 #[cfg(feature = "_store")]
 pub use stores::*;
 
@@ -29,7 +36,10 @@ pub fn data_json(event: &Event) -> Cow<'_, str> {
 
 /// The JSON text of the note's `events`, which is an array.
 pub fn events_json(note: Note<'_>) -> Option<Cow<'_, str>> {
-    note.events_json()
+    let Some(FieldValue::List(JsonList(text))) = NOTE_FIELDS.last()?.read(note) else {
+        return None;
+    };
+    Some(text.into())
 }
 
 /// The body, which is always UTF-8.
@@ -37,9 +47,9 @@ pub fn body_text(event: &Event) -> &str {
     event.body_text()
 }
 
-/// The provider's own spelling of a type as someone typed it, if the provider documents it.
-pub fn event_type(provider: Provider, typed: &str) -> Option<&'static str> {
-    provider.event_type(typed)
+/// Random bytes from the operating system, in hex.
+pub fn random_hex<const BYTES: usize>() -> Result<String> {
+    Ok(hex::encode(crate::random::bytes::<BYTES>()?))
 }
 
 /// The event as received for an account. With no account given, it keeps its own.
@@ -76,6 +86,11 @@ mod stores {
     /// on each request.
     pub fn keep_stores_open() {
         crate::store::drivers::keep_open();
+    }
+
+    /// Whether what is put in this store ends with the process.
+    pub fn is_in_memory(store: &str) -> bool {
+        Location::parse(store).is_ok_and(|location| location == Location::Memory)
     }
 
     /// An inbox for an operator, to whom a mistyped path must not look like an empty store.

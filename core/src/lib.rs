@@ -29,37 +29,31 @@ mod first_time;
 mod fiscal;
 #[doc(hidden)]
 pub mod internal;
-mod key;
-mod kind;
-mod provider;
+mod providers;
 mod random;
 #[cfg(feature = "_store")]
 mod receiver;
+mod scheme;
 pub mod sender;
-mod signature;
 #[cfg(feature = "_store")]
 mod store;
 pub mod testing;
 #[cfg(any(feature = "postgres", feature = "redis", feature = "delivery"))]
 mod tls;
-#[cfg(feature = "_command")]
-#[doc(hidden)]
-pub mod tools;
 mod verifier;
 
 pub use error::{Error, ErrorClass, ErrorCode, Result};
-pub use event::{Event, Note};
+use event::key;
+pub use event::{Event, Kind, Note};
 pub use first_time::{Dialect, first_time};
-pub use fiscal::{AccessKey, Cnpj};
+pub use fiscal::{AccessKey, Cnpj, Document};
 pub use jiff::Timestamp;
-pub use kind::{Document, Kind};
-pub use provider::Provider;
+pub use providers::Provider;
 #[cfg(feature = "_store")]
 pub use receiver::{Environment, HandlerError, Receiver, ReceiverBuilder, Reply};
 pub use sender::{RetrySchedule, sign, sign_at};
-pub use signature::Headers;
 #[cfg(feature = "_store")]
 pub use store::{
     Claim, ClaimStatus, Counts, Dedup, Entry, EntryState, Filter, Inbox, Outcome, StoreOptions,
 };
-pub use verifier::Verifier;
+pub use verifier::{Headers, Verifier};

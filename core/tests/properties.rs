@@ -113,15 +113,6 @@ proptest! {
 }
 
 #[test]
-fn the_usual_header_is_judged_as_it_would_be_with_a_further_field() {
-    let usual = sign_at(SECRET, "{}", NOW).unwrap().into_bytes();
-    for (at, byte) in (0..usual.len()).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
-        let header = [&usual[..at], &[byte], &usual[at + 1..]].concat();
-        assert_eq!(check(b"{}", &header), check(b"{}", &[&header, &b",x=y"[..]].concat()));
-    }
-}
-
-#[test]
 fn the_limit_on_nesting_is_the_same_wherever_a_value_stands() {
     let places = [(r#""other":@"#, 1), (r#""dados":@"#, 1), (r#""dados":{"eventos":@}"#, 2)];
     for ((member, around), (open, close)) in

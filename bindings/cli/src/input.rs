@@ -5,10 +5,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use fiscalhook::{Provider, Timestamp, tools};
+use fiscalhook::{Provider, Timestamp};
 
 use crate::failure::{Failure, Result};
-use crate::output;
+use crate::{output, verify};
 
 /// Twice the largest body that a receiver takes by default.
 const MAX_FILE: u64 = 8 << 20;
@@ -21,7 +21,8 @@ pub struct Platform {
 }
 
 pub fn provider() -> impl TypedValueParser<Value = Provider> {
-    PossibleValuesParser::new(["emissornfe", "emitza"]).try_map(|name| name.parse::<Provider>())
+    let names = bridge::PROVIDERS.iter().map(|provider| provider.as_str());
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<Provider>())
 }
 
 #[derive(clap::Args)]
@@ -35,7 +36,7 @@ impl Secret {
     /// Reads the secret to sign with, and warns if it looks wrongly saved.
     pub fn for_signing(&self) -> Result<String> {
         let secret = self.read()?;
-        tools::secret_doubt(&secret).into_iter().for_each(output::note);
+        verify::secret_doubt(&secret).into_iter().for_each(output::note);
         Ok(secret)
     }
 
@@ -47,7 +48,9 @@ impl Secret {
             None => std::env::var("FISCALHOOK_SECRET").unwrap_or_default(),
         };
         let missing = "there is no secret: set FISCALHOOK_SECRET, or pass --secret-file";
-        fiscalhook::sign(&secret, "").map_err(|_| Failure::usage(missing))?;
+        if bridge::trim_secret(&secret).is_empty() {
+            return Err(Failure::usage(missing));
+        }
         Ok(secret)
     }
 }

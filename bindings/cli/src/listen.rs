@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use axum::Router;
@@ -5,8 +6,7 @@ use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use bridge::Report;
-use fiscalhook::tools::{self, Answer, Capture, Poster};
+use bridge::{Answer, Report};
 use fiscalhook::{ClaimStatus, Dedup, Event, Outcome, Timestamp, Verifier};
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -14,8 +14,9 @@ use tokio::sync::mpsc;
 use crate::failure::{self, Failure, Result, exit};
 use crate::input::{Platform, Secret};
 use crate::output::{self, Format, GOOD, UNSURE, painted};
+use crate::poster::Poster;
 use crate::server;
-use crate::verify::Judge;
+use crate::verify::{Capture, Judge};
 
 const EXAMPLES: &str = "Examples:
   fiscalhook listen --provider emitza
@@ -125,7 +126,9 @@ impl Listener {
             let values = headers.iter().filter(move |(given, _)| given.eq_ignore_ascii_case(name));
             values.map(move |(_, value)| (name, value.clone()))
         };
-        let headers: Vec<_> = tools::header_names(self.judge.provider).flat_map(named).collect();
+        let mut names = BTreeSet::from_iter(bridge::request_header_names(self.judge.provider));
+        names.insert("User-Agent");
+        let headers: Vec<_> = names.into_iter().flat_map(named).collect();
         poster.post(&headers, body).await
     }
 

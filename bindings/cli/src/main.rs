@@ -1,4 +1,4 @@
-//! The `fiscalhook` command. It reads arguments and prints: the logic is the core's.
+//! The `fiscalhook` command. Each subcommand is a module.
 
 mod check;
 mod failure;
@@ -6,6 +6,7 @@ mod inbox;
 mod input;
 mod listen;
 mod output;
+mod poster;
 mod send;
 mod serve;
 mod server;

@@ -4,13 +4,13 @@ use std::time::Instant;
 
 use fiscalhook::Timestamp;
 use fiscalhook::testing::Delivery;
-use fiscalhook::tools::{self, Poster};
 use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::failure::{Failure, Outcome, Result, exit};
 use crate::input::{self, Clock, Platform, Secret};
 use crate::output::{self, BAD, Format, GOOD, painted, safe};
+use crate::poster::Poster;
 
 const EXAMPLES: &str = r#"Examples:
   fiscalhook send http://localhost:8000/hooks --provider emissornfe --event nfe.cancelada --set ref=PED-7
@@ -78,7 +78,7 @@ impl Send {
         let (provider, secret, now) =
             (self.platform.provider, self.secret.for_signing()?, self.clock.now());
         if let Some(path) = &self.body {
-            return Ok(tools::signed(provider, &secret, input::read(path)?, now)?);
+            return Ok(bridge::signed(provider, &secret, input::read(path)?, now)?);
         }
         // Raw values, so that an amount keeps its digits.
         let mut data: BTreeMap<String, Box<RawValue>> =

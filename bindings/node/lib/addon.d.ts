@@ -68,7 +68,7 @@ export interface Addon {
     tolerance?: number,
     maxBody?: number,
   ): VerifierHandle;
-  signatureHeader(provider: string): string;
+  headerNames(provider: string): string[];
   /** Returns an event's record. */
   verify(verifier: VerifierHandle, body: Uint8Array, headers: NativeHeaders, now?: number): string;
   verifySignature(

@@ -9,22 +9,21 @@ const native = require('./native.js');
 
 /**
  * @param {unknown} headers
- * @param {string} signatureName In lower case.
+ * @param {string[]} names Those that the core asks for, in lower case. The signature's is first.
  * @returns {import('./addon.js').NativeHeaders}
  */
-function nativeHeaders(headers, signatureName) {
+function nativeHeaders(headers, names) {
   if (isUnset(headers)) return '';
   if (typeof headers !== 'object') return text(headers) ?? native.refuseHeaders();
 
-  // Node and Fetch keep names in lower case, so one lookup nearly always does.
-  const mapping = /** @type {Record<string, unknown>} */ (headers);
-  const found =
-    typeof mapping.get === 'function' && isCollection(headers)
-      ? mapping.get(signatureName)
-      : mapping[signatureName];
-  if (typeof found === 'string' && found.trim() !== '') return found;
-
-  return text(headers) ?? entries(mapping, signatureName).flatMap(pairs);
+  // Node and Fetch keep names in lower case, so looking them up nearly always does.
+  const mapping = /** @type {Record<string, unknown> & { get?: unknown }} */ (headers);
+  const get = isCollection(headers) && typeof mapping.get === 'function' ? mapping.get : null;
+  const found = names.map((name) => (get ? get.call(headers, name) : mapping[name]));
+  if (found.every((value) => typeof value === 'string' && value.trim() !== '')) {
+    return names.length === 1 ? found[0] : names.map((name, place) => [name, found[place]]);
+  }
+  return text(headers) ?? entries(mapping, names[0]).flatMap(pairs);
 }
 
 /**

@@ -25,7 +25,7 @@ const hearSignals = () => nextTurn().then(nextTurn);
 
 class Receiver {
   #engine;
-  #signatureName;
+  #headerNames;
   #lookup;
   #logger;
   /** @type {Function[]} */
@@ -38,7 +38,7 @@ class Receiver {
    */
   constructor(provider, secrets, options) {
     const given = convert.options(options, OPTIONS);
-    this.#signatureName = native.signatureHeader(convert.name(provider));
+    this.#headerNames = native.headerNames(convert.name(provider));
     this.#lookup = typeof secrets === 'function' ? secrets : null;
     this.#logger = log.checkedLogger(given.logger);
     const settings = {
@@ -161,7 +161,7 @@ class Receiver {
     } catch (error) {
       return this.#reply(native.lookupFailed(this.#engine, convert.failure(error)), error);
     }
-    const signature = nativeHeaders(headers, this.#signatureName);
+    const signature = nativeHeaders(headers, this.#headerNames);
     const step = await native.begin(this.#engine, convert.body(body), signature, account, found, now);
     if (!('handle' in step)) return this.#reply(step);
     return (await this.#run(step)) ?? this.#reply(await native.finish(step.handle));

@@ -11,7 +11,7 @@ const CALL_OPTIONS = ['now'];
 /** The secrets stay in the core, where nothing that prints an object can reach them. */
 class Verifier {
   #handle;
-  #signatureName;
+  #headerNames;
 
   /**
    * @param {unknown} provider
@@ -20,7 +20,7 @@ class Verifier {
    */
   constructor(provider, secrets, options) {
     const { tolerance, maxBody } = convert.options(options, SETTINGS);
-    this.#signatureName = native.signatureHeader(convert.name(provider));
+    this.#headerNames = native.headerNames(convert.name(provider));
     this.#handle = native.createVerifier(
       convert.name(provider),
       convert.secrets(secrets),
@@ -58,7 +58,7 @@ class Verifier {
     return check(
       this.#handle,
       convert.body(body),
-      nativeHeaders(headers, this.#signatureName),
+      nativeHeaders(headers, this.#headerNames),
       convert.number(convert.options(options, CALL_OPTIONS).now),
     );
   }

@@ -23,10 +23,12 @@ pub fn create_verifier(
     guard(env, || bridge::verifier(&provider, secrets, tolerance, max_body).map(External::new))
 }
 
-/// The signature header's name as Node spells it, in lower case.
+/// The headers that the core asks for, in lower case as Node has them. The signature's is first.
 #[napi]
-pub fn signature_header(env: &Env, provider: String) -> napi::Result<String> {
-    guard(env, || Ok(provider.parse::<Provider>()?.signature_header().to_ascii_lowercase()))
+pub fn header_names(env: &Env, provider: String) -> napi::Result<Vec<String>> {
+    guard(env, || {
+        Ok(HeaderScan::names(provider.parse()?).iter().map(|name| name.to_lowercase()).collect())
+    })
 }
 
 #[napi]
@@ -65,11 +67,12 @@ fn unwrap<'a>(handle: &'a JsExternal<'_>) -> napi::Result<&'a Verifier> {
 pub(crate) fn scan(provider: Provider, headers: &Headers) -> fiscalhook::Result<HeaderScan<'_>> {
     let mut scan = HeaderScan::new(provider);
     match headers {
-        Either::A(value) => scan.push(value.as_bytes()),
+        Either::A(value) => scan.push(HeaderScan::SIGNATURE, value.as_bytes()),
         Either::B(pairs) => {
             for (name, value) in pairs {
-                if scan.wants(name.as_bytes()) {
-                    scan.push(value.as_ref().ok_or_else(bridge::headers_unreadable)?.as_bytes());
+                if let Some(place) = scan.wants(name.as_bytes()) {
+                    let value = value.as_ref().ok_or_else(bridge::headers_unreadable)?;
+                    scan.push(place, value.as_bytes());
                 }
             }
         }

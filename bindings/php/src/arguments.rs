@@ -79,7 +79,7 @@ pub fn secrets(value: &Zval) -> Result<Vec<&str>> {
     }
 }
 
-/// Finds the signature in a header's value, a list of values or of pairs, a map or a `Traversable`.
+/// Finds the headers that the core asks for in the signature's value, a list of values or of pairs, a map or a `Traversable`.
 pub fn headers(provider: Provider, headers: &Zval) -> Result<HeaderScan<'_>> {
     let mut scan = HeaderScan::new(provider);
     if headers.is_traversable() {
@@ -106,7 +106,7 @@ fn scan_headers<'php, 'scan>(
     keep: Keep<'php, 'scan>,
 ) -> Result<()> {
     let Some(array) = headers.array() else {
-        return push_value(scan, headers, keep);
+        return push_value(scan, HeaderScan::SIGNATURE, headers, keep);
     };
     // PHP turns a header named `7` into an integer key, so one such key does not make a list.
     let is_list = entries(array).all(|(key, _)| key.is_long());
@@ -117,7 +117,7 @@ fn scan_headers<'php, 'scan>(
                 let (name, values) = as_pair(pair).ok_or_else(bridge::headers_unreadable)?;
                 push_header(scan, name, values, keep)?;
             }
-            None => push_value(scan, item, keep)?,
+            None => push_value(scan, HeaderScan::SIGNATURE, item, keep)?,
         }
     }
     Ok(())
@@ -134,22 +134,21 @@ fn push_header<'php, 'scan>(
     values: &'php Zval,
     keep: Keep<'php, 'scan>,
 ) -> Result<()> {
-    if !scan.wants(name) {
-        return Ok(());
-    }
+    let Some(place) = scan.wants(name) else { return Ok(()) };
     match values.array() {
-        Some(list) => entries(list).try_for_each(|(_, value)| push_value(scan, value, keep)),
-        None => push_value(scan, values, keep),
+        Some(list) => entries(list).try_for_each(|(_, value)| push_value(scan, place, value, keep)),
+        None => push_value(scan, place, values, keep),
     }
 }
 
 fn push_value<'php, 'scan>(
     scan: &mut HeaderScan<'scan>,
+    place: usize,
     value: &'php Zval,
     keep: Keep<'php, 'scan>,
 ) -> Result<()> {
     if !is_unset(value) {
-        scan.push(keep(bytes(value).ok_or_else(bridge::headers_unreadable)?));
+        scan.push(place, keep(bytes(value).ok_or_else(bridge::headers_unreadable)?));
     }
     Ok(())
 }

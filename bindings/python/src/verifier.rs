@@ -8,7 +8,7 @@ use crate::convert::headers::HeaderReader;
 use crate::error::Result;
 use crate::event::Event;
 
-/// Checks the deliveries of one provider, "emissornfe" or "emitza".
+/// Checks the deliveries of one provider, such as "emissornfe".
 ///
 /// `secrets` is one secret, or a list during a rotation; unset and empty ones are dropped.
 /// `tolerance` is how far the signing time may be from now, 300 seconds unless given.

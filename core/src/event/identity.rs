@@ -1,65 +1,87 @@
 //! What makes two events the same event, and two notes the same note.
+//!
+//! A provider works this out once, when it decodes a body. The event then owns it.
 
-use super::fields::Field;
-use super::{Event, Note};
-use crate::Provider;
-use crate::provider::{EnvelopeField, NoteField};
+use std::borrow::Cow;
 
-/// The parts that name a note, each with the key under which the provider sends it. The last one
-/// is required.
-type Parts = Vec<(&'static str, Option<Vec<u8>>)>;
+use super::Json;
+use crate::{Document, Kind};
 
-impl Event {
-    /// The id, with any lone surrogate kept.
-    pub(crate) fn exact_id(&self) -> Vec<u8> {
-        self.field(EnvelopeField::Id).exact().unwrap_or_default()
+/// Which event this is, what it reports, and which note it is about.
+pub(crate) struct Identity {
+    pub id: EventId,
+    pub r#type: String,
+    pub kind: Kind,
+    pub document: Option<Document>,
+    /// The user's own reference, by which an inbox is searched.
+    pub r#ref: Option<String>,
+    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
+    pub note: NoteIdentity,
+}
+
+/// An event's id.
+pub(crate) struct EventId {
+    text: String,
+    /// Kept only when `text` may have U+FFFD in place of a lone surrogate.
+    exact: Option<Vec<u8>>,
+}
+
+impl EventId {
+    /// Reads an id that is a string, and not an empty one.
+    pub fn read(value: Json<'_>) -> Option<Self> {
+        let text = value.string().filter(|text| !text.is_empty())?;
+        let had_escapes = matches!(text, Cow::Owned(_));
+        let exact = if had_escapes { value.exact_string().map(Cow::into_owned) } else { None };
+        Some(Self { text: text.into_owned(), exact })
     }
 
-    /// What a note's key is made of. `None` for an event that does not say which note it is about.
-    #[cfg(feature = "_store")]
-    pub(crate) fn note_identity(&self) -> Option<Vec<Vec<u8>>> {
-        let parts = self.note_parts(self.note()?);
-        let parts: Vec<_> = parts.into_iter().map(|(_, part)| part.unwrap_or_default()).collect();
-        if parts.last()?.is_empty() { None } else { Some(parts) }
+    pub fn as_str(&self) -> &str {
+        &self.text
     }
 
-    /// The environment that the event's data names, also for an event with no note.
-    #[cfg(feature = "_store")]
-    pub(crate) fn environment(&self) -> Option<&str> {
-        Note::new(&self.envelope.body, &self.envelope.note).environment()
+    /// Bytes that differ whenever two ids do.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.exact.as_deref().unwrap_or(self.text.as_bytes())
     }
+}
 
-    /// Why an event that changes a note's state cannot be ordered against the note's other events.
-    #[cfg(feature = "_store")]
-    pub(crate) fn why_unordered(&self) -> Option<String> {
-        self.kind().rank()?;
-        if self.created_at().is_none() {
-            let key = self.provider().facts().envelope_key(EnvelopeField::CreatedAt)?;
-            return Some(format!("its \"{key}\" is not a time with an offset"));
+impl From<String> for EventId {
+    fn from(text: String) -> Self {
+        Self { text, exact: None }
+    }
+}
+
+/// The fields that tell a provider's notes apart. The default is that of an event with no note.
+#[derive(Default)]
+#[cfg_attr(not(feature = "_store"), expect(dead_code))]
+pub(crate) struct NoteIdentity {
+    /// The values, as they go into the note's key. `None` if they name no note.
+    pub(super) parts: Option<Vec<u8>>,
+    /// The provider's name for the first field that was absent or empty.
+    pub(super) missing: Option<&'static str>,
+}
+
+impl NoteIdentity {
+    /// Takes each field's name and value. Without the last, the event names no note. Any other
+    /// that is absent counts as empty.
+    ///
+    /// These values go into stored keys, so a released provider's list can never change.
+    pub fn new(fields: &[(&'static str, Option<Cow<'_, [u8]>>)]) -> Self {
+        let fields = fields.iter().map(|(name, value)| (*name, value.as_deref().unwrap_or(b"")));
+        let missing = fields.clone().find(|(_, value)| value.is_empty()).map(|(name, _)| name);
+        if fields.clone().next_back().is_none_or(|(_, value)| value.is_empty()) {
+            return Self { parts: None, missing };
         }
-        let parts = self.note_parts(self.note()?);
-        let (key, _) = parts.iter().find(|(_, part)| part.as_ref().is_none_or(Vec::is_empty))?;
-        Some(format!("it has no \"{key}\" to say which note it is about"))
+        let mut parts = Vec::with_capacity(128);
+        for (_, value) in fields {
+            write_part(value, |bytes| parts.extend_from_slice(bytes));
+        }
+        Self { parts: Some(parts), missing }
     }
+}
 
-    #[cfg(feature = "_store")]
-    fn note_parts(&self, note: Note<'_>) -> Parts {
-        fn text<const N: usize>(field: Field<'_, N>) -> Option<Vec<u8>> {
-            field.string().and(field.exact())
-        }
-        if self.provider() == Provider::Emitza {
-            return vec![("id", note.field(NoteField::Id).exact())];
-        }
-        // Stored keys depend on this: only these two exact spellings are translated.
-        let environment = text(note.field(NoteField::Environment)).map(|text| match &text[..] {
-            b"homologacao" => b"homologation".into(),
-            b"producao" => b"production".into(),
-            _ => text,
-        });
-        let issuer = text(self.field(EnvelopeField::IssuerCnpj))
-            .or_else(|| text(note.field(NoteField::IssuerCnpj)));
-        let reference =
-            self.field(EnvelopeField::Ref).exact().or_else(|| note.field(NoteField::Ref).exact());
-        vec![("ambiente", environment), ("cnpj_emitente", issuer), ("ref", reference)]
-    }
+/// Writes a part of a key after its length, so that no two lists of parts give the same bytes.
+pub(super) fn write_part(part: &[u8], mut write: impl FnMut(&[u8])) {
+    write(&(part.len() as u64).to_be_bytes());
+    write(part);
 }

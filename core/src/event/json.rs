@@ -46,7 +46,7 @@ pub(crate) fn well_formed(json: &str) -> Cow<'_, str> {
 
 /// Decodes a valid JSON string without losing a lone surrogate, which becomes its three bytes of
 /// WTF-8. Any other string gives its UTF-8. So two different strings never give the same bytes.
-pub(crate) fn exact_string(raw: &str) -> Option<Vec<u8>> {
+pub(crate) fn exact_string(raw: &str) -> Option<Cow<'_, [u8]>> {
     struct Bytes;
     impl Visitor<'_> for Bytes {
         type Value = Vec<u8>;
@@ -59,7 +59,12 @@ pub(crate) fn exact_string(raw: &str) -> Option<Vec<u8>> {
             Ok(bytes.to_vec())
         }
     }
-    serde_json::Deserializer::from_str(raw).deserialize_bytes(Bytes).ok()
+    let inner = raw.strip_prefix('"')?.strip_suffix('"')?;
+    if inner.contains('\\') {
+        serde_json::Deserializer::from_str(raw).deserialize_bytes(Bytes).ok().map(Cow::Owned)
+    } else {
+        Some(Cow::Borrowed(inner.as_bytes()))
+    }
 }
 
 /// Builds valid, well-formed JSON text into a value. A number too large for a float is `null`.
@@ -81,4 +86,8 @@ fn without_huge_numbers(json: &str) -> String {
         rest = after;
     }
     fixed + rest
+}
+
+pub(super) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -1,8 +1,10 @@
-//! One read-only model for both providers' envelopes.
+//! One read-only model for every provider's events.
 
-mod fields;
+mod body;
 mod identity;
 pub(crate) mod json;
+pub(crate) mod key;
+mod kind;
 mod money;
 mod note;
 mod plain;
@@ -15,14 +17,15 @@ use std::sync::{Arc, OnceLock};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use self::fields::{Field, Fields};
-pub use self::note::Note;
-use self::note::NoteFields;
+use self::body::Body;
+pub(crate) use self::body::Json;
+pub(crate) use self::identity::{EventId, Identity, NoteIdentity};
+pub use self::kind::Kind;
 #[cfg(feature = "_store")]
 pub(crate) use self::note::canonical_environment;
-use self::scan::Scan;
-use crate::provider::EnvelopeField;
-use crate::{Document, Error, ErrorCode, Kind, Provider, Result};
+pub use self::note::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS, Note, NoteField};
+use crate::providers::Decoder;
+use crate::{Document, Error, ErrorCode, Provider, Result};
 
 /// An authentic event. It comes from verifying a delivery, or from a store that verified it.
 ///
@@ -30,52 +33,71 @@ use crate::{Document, Error, ErrorCode, Kind, Provider, Result};
 /// and the value that came is still in [`data`](Self::data). Cloning is cheap.
 #[derive(Clone)]
 pub struct Event {
-    envelope: Arc<Envelope>,
+    decoded: Arc<Decoded>,
     signed_at: Timestamp,
     stale: bool,
     account: Option<Arc<str>>,
 }
 
-/// All that the body says.
-struct Envelope {
+/// All that the body says. The identity is read at once, and other fields when they are asked for.
+struct Decoded {
     provider: Provider,
-    body: Box<str>,
-    kind: Kind,
-    fields: Fields<{ EnvelopeField::COUNT }>,
-    note: NoteFields,
+    identity: Identity,
+    body: Body,
     created_at: OnceLock<Option<Timestamp>>,
-    data_value: OnceLock<Value>,
+    data: OnceLock<Value>,
+    /// Most text is lent from the body. These keep what had to be unescaped or worked out.
+    issuer_cnpj: KeptText,
+    related_event_id: KeptText,
+    note_texts: [KeptText; NOTE_FIELDS.len()],
+}
+
+type KeptText = OnceLock<Box<str>>;
+
+impl Decoded {
+    fn decoder(&self) -> &'static dyn Decoder {
+        self.provider.spec().decoder
+    }
+}
+
+/// Lends text for as long as its event lives.
+fn keep<'a>(cell: &'a KeptText, text: Cow<'a, str>) -> &'a str {
+    match text {
+        Cow::Borrowed(text) => text,
+        Cow::Owned(text) => cell.get_or_init(|| text.into()),
+    }
 }
 
 impl Event {
     /// The platform that sent the event.
     pub fn provider(&self) -> Provider {
-        self.envelope.provider
+        self.decoded.provider
     }
 
     /// The event's id, which every retry and resend repeats.
     pub fn id(&self) -> &str {
-        self.field(EnvelopeField::Id).string().unwrap_or_default()
+        self.identity().id.as_str()
     }
 
     /// The provider's own name for the type, such as `nfe.autorizada`.
     pub fn r#type(&self) -> &str {
-        self.field(EnvelopeField::Type).string().unwrap_or_default()
+        &self.identity().r#type
     }
 
     /// What happened. Take a note's state from here, never from its SEFAZ code.
     pub fn kind(&self) -> Kind {
-        self.envelope.kind
+        self.identity().kind
     }
 
     /// The type of invoice that the event is about.
     pub fn document(&self) -> Option<Document> {
-        self.provider().document_of(self.r#type())
+        self.identity().document
     }
 
     /// When the provider generated the event, to the millisecond.
     pub fn created_at(&self) -> Option<Timestamp> {
-        *self.envelope.created_at.get_or_init(|| self.field(EnvelopeField::CreatedAt).time())
+        let event = &self.decoded;
+        *event.created_at.get_or_init(|| event.decoder().created_at(event.body.root()))
     }
 
     /// When this attempt at delivery was signed.
@@ -85,33 +107,37 @@ impl Event {
 
     /// The issuing company: the envelope's, else the note's.
     pub fn issuer_cnpj(&self) -> Option<&str> {
-        self.field(EnvelopeField::IssuerCnpj).string().or_else(|| self.note()?.issuer_cnpj())
+        let event = &self.decoded;
+        match event.decoder().issuer_cnpj(event.body.root()) {
+            Some(text) => Some(keep(&event.issuer_cnpj, text)),
+            None => self.note()?.issuer_cnpj(),
+        }
     }
 
     /// Your own reference for the note: the envelope's, else the note's.
     pub fn r#ref(&self) -> Option<&str> {
-        self.field(EnvelopeField::Ref).code().or_else(|| self.note()?.r#ref())
+        self.identity().r#ref.as_deref()
     }
 
     /// The item of [`Note::events`] that a correction or a refused cancellation is about.
     pub fn related_event_id(&self) -> Option<&str> {
-        self.field(EnvelopeField::RelatedEventId).code()
+        let event = &self.decoded;
+        Some(keep(&event.related_event_id, event.decoder().related_event_id(event.body.root())?))
     }
 
     /// The note, for the kinds that have one.
     pub fn note(&self) -> Option<Note<'_>> {
-        self.kind().has_note().then(|| Note::new(&self.envelope.body, &self.envelope.note))
+        self.kind().has_note().then_some(Note(&self.decoded))
     }
 
     /// The envelope's `dados` or `data`, built on first use. It is `null` when there is none.
     pub fn data(&self) -> &Value {
-        let build = || json::to_value(&self.data_json());
-        self.envelope.data_value.get_or_init(build)
+        self.decoded.data.get_or_init(|| json::to_value(&self.data_json()))
     }
 
     /// The bytes that were signed.
     pub fn body(&self) -> &[u8] {
-        self.envelope.body.as_bytes()
+        self.body_text().as_bytes()
     }
 
     /// Orders the states of one note: a settled state (authorized or beyond) beats an unsettled
@@ -138,28 +164,27 @@ impl Event {
 
     /// Reads a body that is known to be authentic.
     pub(crate) fn parse(provider: Provider, body: &[u8], signed_at: Timestamp) -> Result<Self> {
-        let body = std::str::from_utf8(body).map_err(|error| {
-            let offset = error.valid_up_to();
-            invalid_payload(format_args!("it is not UTF-8 at byte {offset}"))
+        let body = Body::parse(body)?;
+        let identity = provider.spec().decoder.identify(body.root()).map_err(|key| {
+            invalid_payload(format_args!(
+                "it has no \"{key}\" that is a non-empty string, so it is not an {provider} envelope"
+            ))
         })?;
-        let scan = Scan::of(provider.facts(), body)?;
-        let fields = Fields::new(scan.envelope);
-        let required = |field: EnvelopeField| {
-            let text = fields.get(body, field as usize).string();
-            text.filter(|text| !text.is_empty()).ok_or_else(|| missing_field(provider, field))
-        };
-        required(EnvelopeField::Id)?;
-        let kind = provider.kind_of(required(EnvelopeField::Type)?);
-        let envelope = Arc::new(Envelope {
+        Ok(Self::new(provider, identity, body, signed_at))
+    }
+
+    fn new(provider: Provider, identity: Identity, body: Body, signed_at: Timestamp) -> Self {
+        let decoded = Arc::new(Decoded {
             provider,
-            body: body.into(),
-            kind,
-            fields,
-            note: NoteFields::new(scan.note),
+            identity,
+            body,
             created_at: OnceLock::new(),
-            data_value: OnceLock::new(),
+            data: OnceLock::new(),
+            issuer_cnpj: OnceLock::new(),
+            related_event_id: OnceLock::new(),
+            note_texts: [const { OnceLock::new() }; NOTE_FIELDS.len()],
         });
-        Ok(Self { envelope, signed_at, stale: false, account: None })
+        Self { decoded, signed_at, stale: false, account: None }
     }
 
     pub(crate) fn with_stale(self, stale: bool) -> Self {
@@ -173,18 +198,35 @@ impl Event {
     }
 
     pub(crate) fn body_text(&self) -> &str {
-        &self.envelope.body
+        self.decoded.body.text()
     }
 
     pub(crate) fn data_json(&self) -> Cow<'_, str> {
-        match self.field(EnvelopeField::Data).raw {
-            "" => Cow::Borrowed("null"),
-            data => json::well_formed(data),
-        }
+        let event = &self.decoded;
+        event.decoder().data(event.body.root()).text().unwrap_or(Cow::Borrowed("null"))
     }
 
-    fn field(&self, field: EnvelopeField) -> Field<'_, { EnvelopeField::COUNT }> {
-        self.envelope.fields.get(&self.envelope.body, field as usize)
+    /// The environment that the event's data names, also for an event with no note.
+    #[cfg(feature = "_store")]
+    pub(crate) fn environment(&self) -> Option<&str> {
+        Note(&self.decoded).environment()
+    }
+
+    /// Why an event that changes a note's state cannot be ordered against the note's other events.
+    #[cfg(feature = "_store")]
+    pub(crate) fn why_unordered(&self) -> Option<String> {
+        self.kind().rank()?;
+        if let Some(key) = self.decoded.decoder().time_key()
+            && self.created_at().is_none()
+        {
+            return Some(format!("its \"{key}\" is not a time with an offset"));
+        }
+        let key = self.identity().note.missing?;
+        Some(format!("it has no \"{key}\" to say which note it is about"))
+    }
+
+    fn identity(&self) -> &Identity {
+        &self.decoded.identity
     }
 }
 
@@ -236,13 +278,6 @@ impl fmt::Display for Quoted<'_> {
             None => write!(f, "{:?}", self.0),
         }
     }
-}
-
-fn missing_field(provider: Provider, field: EnvelopeField) -> Error {
-    let key = provider.facts().envelope_key(field).unwrap_or_default();
-    invalid_payload(format_args!(
-        "it has no \"{key}\" that is a non-empty string, so it is not an {provider} envelope"
-    ))
 }
 
 fn invalid_payload(reason: impl fmt::Display) -> Error {

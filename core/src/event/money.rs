@@ -1,6 +1,6 @@
 //! Amounts, moved as digits so that none is ever rounded.
 
-use super::fields::is_digits;
+use super::json::is_digits;
 
 /// An NF-e amount has at most 15 digits. This stops `1e999999999` from being written out.
 const MAX_DIGITS: usize = 64;

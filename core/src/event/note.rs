@@ -1,134 +1,180 @@
-//! The invoice that an event is about.
+//! The invoice that an event is about, and the one table of its fields.
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::OnceLock;
 
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::fields::{Field, Fields, Span};
-use super::{json, money};
-use crate::provider::NoteField;
+use super::{Decoded, json, keep, money};
+use crate::clock;
+
+/// The largest integer that JavaScript holds exactly.
+const MAX_INTEGER: u64 = (1 << 53) - 1;
 
 /// An NF-e or NFS-e as its event describes it. A field that the provider does not send is `None`.
 ///
 /// Codes and identifiers are the text that came, unchecked. A CNPJ or an access key that came as a
 /// number is `None`, since it may have lost digits.
 #[derive(Clone, Copy)]
-pub struct Note<'a> {
-    body: &'a str,
-    fields: &'a NoteFields,
+pub struct Note<'a>(pub(super) &'a Decoded);
+
+/// Turns the table below into [`NoteField`], [`NOTE_FIELDS`] and the methods of [`Note`].
+macro_rules! note_fields {
+    ($(#[doc = $doc:literal] $field:ident: $type:ident, $method:ident, $camel_name:literal;)*) => {
+        /// A field of a note.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum NoteField {
+            $(#[doc = $doc] $field,)*
+        }
+
+        /// Every field of a note. Each binding builds its `Note` from this.
+        pub const NOTE_FIELDS: &[FieldSpec] = &[$(FieldSpec {
+            field: NoteField::$field,
+            r#type: FieldType::$type,
+            method: stringify!($method),
+            camel_name: $camel_name,
+            doc: $doc.trim_ascii(),
+        },)*];
+
+        impl<'a> Note<'a> {
+            $(#[doc = $doc]
+            pub fn $method(self) -> Option<rust_type!($type)> {
+                let FieldValue::$type(value) = NOTE_FIELDS[NoteField::$field as usize].read(self)?
+                else {
+                    unreachable!("a field is read as its own type")
+                };
+                Some(value.into())
+            })*
+        }
+    };
 }
 
-impl<'a> Note<'a> {
-    /// emitza's id for the note.
-    pub fn id(self) -> Option<&'a str> {
-        self.field(NoteField::Id).code()
-    }
+macro_rules! rust_type {
+    (Integer) => { u64 };
+    (Time) => { Timestamp };
+    (List) => { Vec<Value> };
+    ($text_or_money:ident) => { &'a str };
+}
 
-    /// emitza's id for the issuing company.
-    pub fn company_id(self) -> Option<&'a str> {
-        self.field(NoteField::CompanyId).code()
-    }
-
+// Each row gives a field's type, its name in Rust and Python, and its name in Node and PHP.
+note_fields! {
+    /// The provider's id for the note.
+    Id: Text, id, "id";
+    /// The provider's id for the issuing company.
+    CompanyId: Text, company_id, "companyId";
     /// Your own reference for the note.
-    pub fn r#ref(self) -> Option<&'a str> {
-        self.field(NoteField::Ref).code()
-    }
-
+    Ref: Text, r#ref, "ref";
     /// The issuing company.
-    pub fn issuer_cnpj(self) -> Option<&'a str> {
-        self.field(NoteField::IssuerCnpj).string()
-    }
-
+    IssuerCnpj: Text, issuer_cnpj, "issuerCnpj";
     /// `production`, `homologation`, or the text that came.
-    pub fn environment(self) -> Option<&'a str> {
-        let text = self.field(NoteField::Environment).string()?;
-        Some(canonical_environment(text).unwrap_or(text))
-    }
-
+    Environment: Text, environment, "environment";
     /// The series.
-    pub fn series(self) -> Option<u64> {
-        self.field(NoteField::Series).integer()
-    }
-
+    Series: Integer, series, "series";
     /// The number within the series.
-    pub fn number(self) -> Option<u64> {
-        self.field(NoteField::Number).integer()
-    }
-
-    /// The access key. [`AccessKey::parse`](crate::AccessKey::parse) checks and splits it.
-    pub fn access_key(self) -> Option<&'a str> {
-        self.field(NoteField::AccessKey).string()
-    }
-
+    Number: Integer, number, "number";
+    /// The access key, unchecked. `AccessKey` checks and splits it.
+    AccessKey: Text, access_key, "accessKey";
     /// The tax authority's protocol number.
-    pub fn protocol(self) -> Option<&'a str> {
-        self.field(NoteField::Protocol).code()
-    }
-
+    Protocol: Text, protocol, "protocol";
     /// When the note was authorized.
-    pub fn authorized_at(self) -> Option<Timestamp> {
-        self.field(NoteField::AuthorizedAt).time()
-    }
-
+    AuthorizedAt: Time, authorized_at, "authorizedAt";
     /// The provider's own word for the note's state.
-    pub fn status(self) -> Option<&'a str> {
-        self.field(NoteField::Status).string()
-    }
-
+    Status: Text, status, "status";
     /// The provider's own message.
-    pub fn message(self) -> Option<&'a str> {
-        self.field(NoteField::Message).string()
-    }
-
+    Message: Text, message, "message";
     /// SEFAZ's status code (cStat).
-    pub fn sefaz_code(self) -> Option<&'a str> {
-        self.field(NoteField::SefazCode).code()
-    }
-
+    SefazCode: Text, sefaz_code, "sefazCode";
     /// SEFAZ's message, which gives the reason for a rejection.
-    pub fn sefaz_message(self) -> Option<&'a str> {
-        self.field(NoteField::SefazMessage).string()
-    }
-
+    SefazMessage: Text, sefaz_message, "sefazMessage";
     /// The exact total, as a decimal with at least two places, such as `115.50`.
-    pub fn total(self) -> Option<&'a str> {
-        let exact = || money::exact(self.field(NoteField::Total).number());
-        self.fields.total.get_or_init(exact).as_deref()
-    }
-
+    Total: Money, total, "total";
     /// Where the provider serves the note's XML.
-    pub fn xml_url(self) -> Option<&'a str> {
-        self.field(NoteField::XmlUrl).string()
-    }
-
+    XmlUrl: Text, xml_url, "xmlUrl";
     /// Where the provider serves the printable DANFE.
-    pub fn danfe_url(self) -> Option<&'a str> {
-        self.field(NoteField::DanfeUrl).string()
-    }
-
+    DanfeUrl: Text, danfe_url, "danfeUrl";
     /// The note's corrections and cancellations, whose shape the provider does not document.
-    pub fn events(self) -> Option<Vec<Value>> {
-        match json::to_value(&self.events_json()?) {
-            Value::Array(items) => Some(items),
-            _ => None,
+    Events: List, events, "events";
+}
+
+/// A row of the table of fields.
+#[derive(Debug, Clone, Copy)]
+pub struct FieldSpec {
+    field: NoteField,
+    /// The Rust method's name, which starts with `r#` if it is a keyword.
+    method: &'static str,
+    /// The field's type.
+    pub r#type: FieldType,
+    /// Its name in Node and PHP.
+    pub camel_name: &'static str,
+    /// What it holds.
+    pub doc: &'static str,
+}
+
+/// The types that a note's field can have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(missing_docs, reason = "`FieldValue` describes them")]
+pub enum FieldType {
+    Text,
+    Integer,
+    Time,
+    Money,
+    List,
+}
+
+/// A field's value.
+#[derive(Debug, Clone, Copy)]
+pub enum FieldValue<'a> {
+    /// Any text.
+    Text(&'a str),
+    /// From 0 to 2^53 − 1.
+    Integer(u64),
+    /// To the millisecond, from 1970 on.
+    Time(Timestamp),
+    /// An exact decimal with at least two places.
+    Money(&'a str),
+    /// A list of any JSON values.
+    List(JsonList<'a>),
+}
+
+/// The JSON text of an array, which a binding gives to its language's own parser.
+#[derive(Debug, Clone, Copy)]
+pub struct JsonList<'a>(pub &'a str);
+
+impl From<JsonList<'_>> for Vec<Value> {
+    fn from(JsonList(text): JsonList<'_>) -> Self {
+        match json::to_value(text) {
+            Value::Array(items) => items,
+            _ => Self::new(),
         }
     }
+}
 
-    pub(crate) fn events_json(self) -> Option<Cow<'a, str>> {
-        let events = self.field(NoteField::Events).raw;
-        events.starts_with('[').then(|| json::well_formed(events))
+impl FieldSpec {
+    /// The field's name in Python, and in an event's plain JSON form.
+    pub fn name(&self) -> &'static str {
+        self.method.trim_start_matches("r#")
     }
 
-    pub(super) fn new(body: &'a str, fields: &'a NoteFields) -> Self {
-        Self { body, fields }
+    /// Asks the provider for the field's text, and reads that as the field's type.
+    pub fn read<'a>(&self, Note(event): Note<'a>) -> Option<FieldValue<'a>> {
+        let text = event.decoder().note_field(event.body.root(), self.field)?;
+        let keep = |text| keep(&event.note_texts[self.field as usize], text);
+        Some(match self.r#type {
+            FieldType::Text if self.field == NoteField::Environment => {
+                FieldValue::Text(canonical_environment(&text).unwrap_or_else(|| keep(text)))
+            }
+            FieldType::Text => FieldValue::Text(keep(text)),
+            FieldType::Integer => FieldValue::Integer(integer(&text)?),
+            FieldType::Time => FieldValue::Time(clock::parse(&text)?),
+            FieldType::Money => FieldValue::Money(keep(Cow::Owned(money::exact(&text)?))),
+            FieldType::List => FieldValue::List(JsonList(keep(text))),
+        })
     }
+}
 
-    pub(super) fn field(self, field: NoteField) -> Field<'a, { NoteField::COUNT }> {
-        self.fields.all.get(self.body, field as usize)
-    }
+fn integer(text: &str) -> Option<u64> {
+    text.parse().ok().filter(|&value| json::is_digits(text) && value <= MAX_INTEGER)
 }
 
 impl fmt::Debug for Note<'_> {
@@ -146,30 +192,14 @@ impl fmt::Debug for Note<'_> {
 
 /// The shared name for a spelling of an environment, whatever its letter case, accents and spaces.
 pub(crate) fn canonical_environment(text: &str) -> Option<&'static str> {
-    let letters = text.chars().flat_map(char::to_lowercase).filter_map(|letter| match letter {
-        'ç' => Some('c'),
-        'ã' => Some('a'),
-        // Spaces, and accents that came as characters of their own.
-        _ if !letter.is_alphanumeric() => None,
-        _ => Some(letter),
-    });
-    let names = [
-        ("producao", "production"),
-        ("production", "production"),
-        ("homologacao", "homologation"),
-        ("homologation", "homologation"),
-    ];
-    let (_, name) = names.iter().find(|(spelling, _)| letters.clone().eq(spelling.chars()))?;
-    Some(name)
-}
-
-pub(super) struct NoteFields {
-    all: Fields<{ NoteField::COUNT }>,
-    total: OnceLock<Option<String>>,
-}
-
-impl NoteFields {
-    pub fn new(spans: [Span; NoteField::COUNT]) -> Self {
-        Self { all: Fields::new(spans), total: OnceLock::new() }
-    }
+    let known = |letters: &str| match letters {
+        "producao" | "production" => Some("production"),
+        "homologacao" | "homologation" => Some("homologation"),
+        _ => None,
+    };
+    known(text).or_else(|| {
+        // An accent that came as a character of its own goes with the spaces.
+        let letters = text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        known(&letters.replace('ç', "c").replace('ã', "a"))
+    })
 }

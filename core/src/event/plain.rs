@@ -3,7 +3,7 @@
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use serde_json::Value;
 
-use super::{Event, Note};
+use super::{Event, FieldValue, NOTE_FIELDS, Note};
 use crate::{Document, Error, Result, clock};
 
 impl Event {
@@ -64,25 +64,21 @@ impl Serialize for Event {
 
 impl Serialize for Note<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut note = serializer.serialize_struct("Note", 18)?;
-        note.serialize_field("id", &self.id())?;
-        note.serialize_field("company_id", &self.company_id())?;
-        note.serialize_field("ref", &self.r#ref())?;
-        note.serialize_field("issuer_cnpj", &self.issuer_cnpj())?;
-        note.serialize_field("environment", &self.environment())?;
-        note.serialize_field("series", &self.series())?;
-        note.serialize_field("number", &self.number())?;
-        note.serialize_field("access_key", &self.access_key())?;
-        note.serialize_field("protocol", &self.protocol())?;
-        note.serialize_field("authorized_at", &self.authorized_at().map(clock::format))?;
-        note.serialize_field("status", &self.status())?;
-        note.serialize_field("message", &self.message())?;
-        note.serialize_field("sefaz_code", &self.sefaz_code())?;
-        note.serialize_field("sefaz_message", &self.sefaz_message())?;
-        note.serialize_field("total", &self.total())?;
-        note.serialize_field("xml_url", &self.xml_url())?;
-        note.serialize_field("danfe_url", &self.danfe_url())?;
-        note.serialize_field("events", &self.events())?;
+        let mut note = serializer.serialize_struct("Note", NOTE_FIELDS.len())?;
+        for field in NOTE_FIELDS {
+            note.serialize_field(field.name(), &field.read(*self))?;
+        }
         note.end()
+    }
+}
+
+impl Serialize for FieldValue<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Text(text) | Self::Money(text) => text.serialize(serializer),
+            Self::Integer(number) => number.serialize(serializer),
+            Self::Time(time) => clock::format(time).serialize(serializer),
+            Self::List(list) => Vec::from(list).serialize(serializer),
+        }
     }
 }

@@ -4,7 +4,6 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{ends_in_check_digit, invalid, is_digits, normalise};
-use crate::provider::lookup;
 use crate::{Document, Error, Result};
 
 const WHAT: &str = "access key";
@@ -54,7 +53,8 @@ impl AccessKey {
         if !ends_in_check_digit(text) {
             return Err(invalid(WHAT, "its check digit does not match, so a character is wrong"));
         }
-        let uf = lookup(STATES, &text[..2])
+        let &(_, uf) = (STATES.iter())
+            .find(|&&(code, _)| code == &text[..2])
             .ok_or_else(|| invalid(WHAT, &format!("{} is no state's code", &text[..2])))?;
         let key = Self { text: text.to_owned(), document, uf };
         if !(1..=12).contains(&key.month()) {

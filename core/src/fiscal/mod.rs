@@ -2,9 +2,11 @@
 
 mod access_key;
 mod cnpj;
+mod document;
 
 pub use access_key::AccessKey;
 pub use cnpj::Cnpj;
+pub use document::Document;
 
 use crate::{Error, ErrorCode, Result};
 

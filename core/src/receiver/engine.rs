@@ -15,7 +15,7 @@ use super::job::{Job, failure_text};
 use super::reply::{Level, Log, Report};
 use super::routes::{Environment, Route};
 use crate::event::Quoted;
-use crate::signature::Secret;
+use crate::scheme::Secret;
 use crate::verifier::Checks;
 use crate::{
     Claim, ClaimStatus, Dedup, Error, ErrorCode, Event, Headers, Inbox, Outcome, Provider, Result,
@@ -86,7 +86,7 @@ impl Engine {
         secrets: Option<impl IntoIterator<Item = impl AsRef<str>>>,
     ) -> Result<Self> {
         let Settings { checks, store, options, environment, deferred } = builder.0;
-        let secrets = secrets.map(Secret::list);
+        let secrets = secrets.map(|texts| checks.secrets(texts)).transpose()?;
         if secrets.as_ref().is_some_and(Vec::is_empty) {
             return Err(Secret::missing());
         }
@@ -154,7 +154,7 @@ impl Engine {
             return self.checks.event(secrets, body, headers, now);
         }
         self.checks.size(body.len())?;
-        let (name, secrets) = (account.unwrap_or_default(), Secret::list(found));
+        let (name, secrets) = (account.unwrap_or_default(), self.checks.secrets(found)?);
         if name.is_empty() || secrets.is_empty() {
             let message = format!("there is no secret for the account {}", Quoted(name));
             return Err(Error::new(ErrorCode::UnknownAccount, message));

@@ -64,7 +64,7 @@ impl Route {
         let selector = if is_named("*") {
             Selector::All
         } else if let Some(kind) =
-            Provider::ALL.into_iter().flat_map(kinds).find(|kind| is_named(kind.as_str()))
+            Provider::ALL.iter().copied().flat_map(kinds).find(|kind| is_named(kind.as_str()))
         {
             Selector::Kind(kind)
         } else if let Some(event_type) = provider.event_type(name) {

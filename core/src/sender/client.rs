@@ -19,7 +19,7 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use tokio::time::{Instant, timeout_at};
 
 /// Both providers' limit, from the name lookup to the last byte that is read.
-pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(10);
+pub const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// How much of a response is kept. The rest is never read.
 const RESPONSE_BYTES: usize = 1024;
@@ -65,8 +65,8 @@ impl Answer {
         self.error.is_none() && self.status.is_some_and(|status| (200..300).contains(&status))
     }
 
-    #[cfg(feature = "_command")]
-    pub(crate) fn is_timeout(&self) -> bool {
+    /// Whether the time limit ended the exchange.
+    pub fn is_timeout(&self) -> bool {
         self.error == Self::timed_out().error
     }
 
@@ -79,8 +79,9 @@ impl Answer {
     }
 }
 
+/// An HTTP client. It needs a Tokio runtime.
 #[derive(Clone)]
-pub(crate) struct Client(
+pub struct Client(
     hyper_util::client::legacy::Client<HttpsConnector<HttpConnector<Dns>>, Full<Bytes>>,
 );
 
@@ -96,7 +97,17 @@ pub(crate) fn system_trust() -> rustls::ClientConfig {
 }
 
 impl Client {
-    pub fn new(dns: Dns, tls: rustls::ClientConfig) -> Self {
+    /// A client with no address policy, for a URL that the person at the terminal chose.
+    pub fn for_any_address() -> Self {
+        let dns = Dns(Arc::new(|name| {
+            Box::pin(async {
+                Ok(tokio::net::lookup_host((name, 0)).await?.collect::<Vec<_>>().into_iter())
+            })
+        }));
+        Self::new(dns, system_trust())
+    }
+
+    pub(crate) fn new(dns: Dns, tls: rustls::ClientConfig) -> Self {
         let mut tcp = HttpConnector::new_with_resolver(dns);
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
@@ -112,6 +123,7 @@ impl Client {
         Self(client)
     }
 
+    /// Posts a body, and follows no redirect.
     pub async fn post(
         &self,
         url: &str,

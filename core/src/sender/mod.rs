@@ -8,7 +8,6 @@ pub(crate) mod client;
 mod platform;
 pub(crate) mod retry;
 mod sign;
-pub(crate) mod wire;
 
 #[cfg(feature = "delivery")]
 pub use platform::{

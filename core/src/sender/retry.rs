@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::{Error, Provider, Result};
 
-/// A provider's fixed waits between attempts. Neither provider adds jitter or reads `Retry-After`.
+/// A provider's fixed waits between attempts, with no jitter and no regard for `Retry-After`.
 ///
 /// ```
 /// use fiscalhook::{Provider, RetrySchedule};
@@ -22,7 +22,7 @@ pub struct RetrySchedule {
 impl RetrySchedule {
     /// The schedule that the provider documents.
     pub fn new(provider: Provider) -> Self {
-        Self { delays: provider.facts().retry_delays }
+        Self { delays: provider.spec().retry_delays }
     }
 
     /// How many attempts a delivery gets, the first included.

@@ -2,7 +2,16 @@
 
 #![no_main]
 
-use fiscalhook::tools::{Capture, diagnose};
+// The command is a program and no library, so its modules are compiled here too.
+#[path = "../../../bindings/cli/src/verify/capture.rs"]
+mod capture;
+#[path = "../../../bindings/cli/src/verify/diagnose.rs"]
+mod diagnose;
+#[path = "../../../bindings/cli/src/verify/respell.rs"]
+mod respell;
+
+use capture::Capture;
+use diagnose::{diagnose, secret_doubt};
 use fiscalhook::{Provider, Verifier};
 
 const SECRET: &str = "whsec_fuzz";
@@ -11,6 +20,7 @@ const NOW: i64 = 1_700_000_000;
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let provider = Provider::EmissorNfe;
     Capture::default().set_signature(provider, &String::from_utf8_lossy(input));
+    secret_doubt(&String::from_utf8_lossy(input));
     let Ok(capture) = Capture::read(input) else { return };
     assert!(capture.body.len() <= input.len());
     let verifier = Verifier::new(provider, [SECRET]).unwrap();

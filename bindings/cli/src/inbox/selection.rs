@@ -78,6 +78,6 @@ impl Selection {
 
 /// A documented type may be typed in any letter case. Another is stored as it came.
 fn known_spelling(typed: &str) -> String {
-    let mut providers = [Provider::EmissorNfe, Provider::Emitza].into_iter();
+    let mut providers = bridge::PROVIDERS.iter().copied();
     providers.find_map(|provider| bridge::event_type(provider, typed)).unwrap_or(typed).to_owned()
 }

@@ -1,7 +1,7 @@
 //! How each provider's API spells things. Tables give EmissorNFe's word first, and emitza's second.
 
 use fiscalhook::sender::{Delivery, DeliveryStatus, Endpoint, EndpointSettings};
-use fiscalhook::{Provider, Timestamp, tools};
+use fiscalhook::{Provider, Timestamp};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
@@ -153,7 +153,7 @@ impl Dialect {
     }
 
     fn time(self, time: Option<Timestamp>) -> Value {
-        json!(time.map(|time| tools::wire_time(self.provider, time)))
+        json!(time.and_then(|time| bridge::platform_time(self.provider, time).ok()))
     }
 }
 

@@ -10,7 +10,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fiscalhook::sender::Sender;
-use fiscalhook::tools;
 use tokio::sync::oneshot;
 
 use self::dialect::Dialect;
@@ -77,7 +76,7 @@ impl Serve {
     }
 
     fn sender(&self) -> Result<Sender> {
-        if tools::is_in_memory(&self.store) {
+        if bridge::is_in_memory(&self.store) {
             return Err(Failure::usage(
                 "a store in memory would lose accepted events: give a file",
             ));
@@ -100,7 +99,7 @@ fn token() -> Result<String> {
     if !given.trim().is_empty() {
         return Ok(given.trim().to_owned());
     }
-    let token = tools::new_token()?;
+    let token = bridge::random_hex::<24>()?;
     output::line(format!("FISCALHOOK_TOKEN={token}"))?;
     Ok(token)
 }

@@ -1,6 +1,6 @@
 //! The OpenAPI document, from the same tables as the routes and their bodies.
 
-use fiscalhook::tools;
+use fiscalhook::Kind;
 use serde_json::{Map, Value, json};
 
 use super::dialect::{
@@ -75,7 +75,8 @@ fn parameters(dialect: Dialect, route: &Route) -> Value {
 }
 
 fn schemas(dialect: Dialect) -> Value {
-    let types: Vec<_> = tools::publishable_types(dialect.provider).collect();
+    let is_publishable = |name: &&str| bridge::kind_of(dialect.provider, name) != Kind::Test;
+    let types: Vec<_> = dialect.provider.event_types().filter(is_publishable).collect();
     let properties = |fields: &[Field]| {
         let schema = |&(_, kind): &Field| match kind.strip_suffix('?') {
             Some("array") => {

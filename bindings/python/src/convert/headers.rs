@@ -11,43 +11,53 @@ use pyo3::types::{PyBytes, PyDict, PyString};
 use super::argument::is_list;
 use crate::error::Result;
 
-/// Finds one provider's signature header.
+/// Finds the headers that the core asks for.
 pub struct HeaderReader {
     provider: Provider,
-    /// The header's usual spellings, interned, to try on a plain `dict` before walking it.
-    keys: [Py<PyString>; 3],
+    /// Each header's usual spellings, to try on a plain `dict` before walking it. A WSGI environ
+    /// has dozens of keys, and walking it takes longer than verifying.
+    spellings: Vec<[Py<PyString>; 3]>,
 }
 
 impl HeaderReader {
     pub fn new(py: Python<'_>, provider: Provider) -> Self {
-        let name = provider.signature_header();
-        let cgi = format!("HTTP_{}", name.to_ascii_uppercase().replace('-', "_"));
-        let keys = [name, &name.to_ascii_lowercase(), &cgi];
-        Self { provider, keys: keys.map(|key| PyString::intern(py, key).unbind()) }
+        let spell = |name: &&str| {
+            let cgi = format!("HTTP_{}", name.to_ascii_uppercase().replace('-', "_"));
+            [name, &*name.to_ascii_lowercase(), &cgi].map(|key| PyString::intern(py, key).unbind())
+        };
+        Self { provider, spellings: HeaderScan::names(provider).iter().map(spell).collect() }
     }
 
     pub fn scan(&self, headers: &Bound<'_, PyAny>) -> Result<HeaderScan<'static>> {
+        if let Ok(headers) = headers.cast_exact::<PyDict>()
+            && let Some(scan) = self.look_up(headers)?
+        {
+            return Ok(scan);
+        }
         let mut scan = HeaderScan::new(self.provider);
-        if let Some(value) = self.look_up(headers)? {
-            push(&mut scan, &value)?;
-        } else if let Some(value) = bytes(headers) {
-            scan.push(value.into_owned());
+        if let Some(value) = bytes(headers) {
+            scan.push(HeaderScan::SIGNATURE, value.into_owned());
         } else if !headers.is_none() {
             walk(&mut scan, headers)?;
         }
         Ok(scan)
     }
 
-    fn look_up<'py>(&self, headers: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let Ok(headers) = headers.cast_exact::<PyDict>() else { return Ok(None) };
-        for key in &self.keys {
-            if let Some(value) = headers.get_item(key)?
-                && value.is_truthy()?
-            {
-                return Ok(Some(value));
+    /// `None` unless every header is there under a usual spelling.
+    fn look_up(&self, headers: &Bound<'_, PyDict>) -> Result<Option<HeaderScan<'static>>> {
+        let mut scan = HeaderScan::new(self.provider);
+        'headers: for (place, spellings) in self.spellings.iter().enumerate() {
+            for key in spellings {
+                if let Some(value) = headers.get_item(key)?
+                    && value.is_truthy()?
+                {
+                    push(&mut scan, place, &value)?;
+                    continue 'headers;
+                }
             }
+            return Ok(None);
         }
-        Ok(None)
+        Ok(Some(scan))
     }
 }
 
@@ -62,18 +72,18 @@ fn walk(scan: &mut HeaderScan<'_>, headers: &Bound<'_, PyAny>) -> Result<()> {
         if !is_list(&pair) || pair.len()? != 2 {
             return Err(bridge::headers_unreadable().into());
         }
-        if bytes(&pair.get_item(0)?).is_some_and(|name| scan.wants(&name)) {
-            push(scan, &pair.get_item(1)?)?;
+        if let Some(place) = bytes(&pair.get_item(0)?).and_then(|name| scan.wants(&name)) {
+            push(scan, place, &pair.get_item(1)?)?;
         }
     }
     Ok(())
 }
 
 /// Adds a header's value, or its list of values.
-fn push(scan: &mut HeaderScan<'_>, value: &Bound<'_, PyAny>) -> Result<()> {
+fn push(scan: &mut HeaderScan<'_>, place: usize, value: &Bound<'_, PyAny>) -> Result<()> {
     let mut push_one = |value: &Bound<'_, PyAny>| -> Result<()> {
         if !value.is_none() {
-            scan.push(bytes(value).ok_or_else(bridge::headers_unreadable)?.into_owned());
+            scan.push(place, bytes(value).ok_or_else(bridge::headers_unreadable)?.into_owned());
         }
         Ok(())
     };

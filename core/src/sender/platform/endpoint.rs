@@ -4,7 +4,6 @@ use super::error::{Result, invalid};
 use super::{EndpointSettings, Sender, SenderError, only, time, vault};
 use crate::Timestamp;
 use crate::db::script::{Row, Statement};
-use crate::sender::wire;
 
 /// Held to the end of the transaction, so that two hosts cannot both take an account's last place.
 const LOCK_ACCOUNT: &str =
@@ -68,8 +67,8 @@ impl Sender {
         if settings.url.is_none() {
             return Err(invalid("url", "it is required"));
         }
-        let (now, limit) = (self.now(), self.provider().facts().max_endpoints);
-        let (id, secret) = (wire::new_id(self.provider(), now)?, vault::new_secret()?);
+        let (now, limit) = (self.now(), self.provider().platform()?.max_endpoints);
+        let (id, secret) = (self.provider().platform()?.new_id(now)?, vault::new_secret()?);
         let create = settings
             .bind(self, self.of_endpoint(CREATE, account, &id)?)?
             .bytes(self.0.vault.seal(&id, &secret)?)

@@ -4,8 +4,7 @@ use serde_json::json;
 
 use super::error::{Result, invalid};
 use crate::event::{Quoted, json};
-use crate::provider::EnvelopeField;
-use crate::sender::wire::{self, Draft, Object};
+use crate::providers::{Draft, EnvelopeField, Object, Platform};
 use crate::{Cnpj, Event, Kind, Provider, Timestamp, clock, testing};
 
 /// Escaping can triple it, and that must still fit a receiver's default limit of 4 MiB.
@@ -36,7 +35,7 @@ pub(super) fn complete(provider: Provider, text: &str, now: Timestamp) -> Result
     }
     let object = Object::parse(text.trim_start_matches('\u{feff}'))
         .map_err(|error| invalid("body", format!("it is not a JSON object: {error}")))?;
-    let given = Given { provider, object };
+    let given = Given { platform: provider.platform()?, object };
     given.refuse_unknown_keys()?;
 
     let type_key = given.key(EnvelopeField::Type);
@@ -53,7 +52,6 @@ pub(super) fn complete(provider: Provider, text: &str, now: Timestamp) -> Result
         json!(Cnpj::parse(&text).as_ref().map_or(text.as_str(), Cnpj::as_str)).to_string()
     });
     let draft = Draft {
-        provider,
         id: &given.id(now)?,
         event_type,
         created_at: given.created_at()?.unwrap_or(now),
@@ -63,7 +61,8 @@ pub(super) fn complete(provider: Provider, text: &str, now: Timestamp) -> Result
         data: &data,
     };
     // Read back as a receiver would, so that nothing is stored that one must refuse.
-    Event::parse(provider, draft.body().as_bytes(), now).map_err(|error| invalid("body", error))
+    Event::parse(provider, given.platform.body(draft).as_bytes(), now)
+        .map_err(|error| invalid("body", error))
 }
 
 pub(super) fn test_event(provider: Provider, now: Timestamp) -> Result<Event> {
@@ -74,18 +73,18 @@ pub(super) fn test_event(provider: Provider, now: Timestamp) -> Result<Event> {
 }
 
 struct Given {
-    provider: Provider,
+    platform: &'static Platform,
     object: Object,
 }
 
 impl Given {
     fn key(&self, field: EnvelopeField) -> &'static str {
-        self.provider.facts().envelope_key(field).unwrap_or_default()
+        self.platform.envelope_key(field).unwrap_or_default()
     }
 
     /// A mistyped key would otherwise be dropped without a word.
     fn refuse_unknown_keys(&self) -> Result<()> {
-        let known: Vec<_> = self.provider.facts().envelope.iter().map(|&(key, _)| key).collect();
+        let known: Vec<_> = self.platform.envelope.iter().map(|&(key, _)| key).collect();
         self.object.keys().find(|key| !known.contains(key)).map_or(Ok(()), |key| {
             let reason =
                 format!("it has a field {}, and can have {}", Quoted(key), known.join(", "));
@@ -115,7 +114,7 @@ impl Given {
 
     fn id(&self, now: Timestamp) -> Result<String> {
         let Some(id) = self.text(EnvelopeField::Id)? else {
-            return Ok(wire::new_id(self.provider, now)?);
+            return Ok(self.platform.new_id(now)?);
         };
         if (1..=MAX_ID_CHARS).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_graphic())
         {

@@ -6,7 +6,6 @@ use super::courier::Parcel;
 use super::{DeliveryStatus, Sender};
 use crate::db::script::{Row, Statement};
 use crate::sender::client::Answer;
-use crate::sender::wire;
 use crate::{Result, RetrySchedule};
 
 /// In milliseconds. It covers an attempt's 10 s and a store call of 3 s on either side, with room
@@ -132,7 +131,7 @@ impl Sender {
         body: Vec<u8>,
     ) -> Result<Parcel> {
         let now = self.now().as_second();
-        let headers = wire::headers(self.provider(), id, event_type, &to.secret, &body, now)?;
+        let headers = self.provider().request_headers(id, event_type, &to.secret, &body, now)?;
         Ok(Parcel { url: to.url.clone(), headers, body })
     }
 

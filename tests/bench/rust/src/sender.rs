@@ -7,8 +7,8 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use fiscalhook::internal::{Client, TIME_LIMIT, signed};
 use fiscalhook::sender::{EndpointSettings, Sender};
-use fiscalhook::tools::{self, Poster};
 use fiscalhook::{Provider, Timestamp};
 use serde_json::Value;
 use tokio::runtime::{self, Runtime};
@@ -66,14 +66,18 @@ pub fn against_client(path: &str, store: &str) {
         })
     };
 
-    let (runtime, poster) = (one_thread(), Poster::new(&sink.url).unwrap());
+    let runtime = one_thread();
     let (body, now) = (std::fs::read(path).unwrap(), Timestamp::now().as_second());
-    let request =
-        Arc::new((poster, tools::signed(Provider::EmissorNfe, SECRET, body, now).unwrap()));
+    let delivery = signed(Provider::EmissorNfe, SECRET, body, now).unwrap();
+    let request = Arc::new((Client::for_any_address(), sink.url.clone(), delivery));
     let post = || async {
-        let caller = |request: Arc<(Poster, fiscalhook::testing::Delivery)>| async move {
+        let caller = |request: Arc<(Client, String, fiscalhook::testing::Delivery)>| async move {
+            let (client, url, delivery) = &*request;
             for _ in 0..LAP / IN_FLIGHT {
-                assert!(request.0.deliver(request.1.clone()).await.is_success());
+                let (body, deadline) = (delivery.body.clone(), Instant::now() + TIME_LIMIT);
+                assert!(
+                    client.post(url, &delivery.headers, body, deadline.into()).await.is_success()
+                );
             }
         };
         let callers: JoinSet<_> = (0..IN_FLIGHT).map(|_| caller(request.clone())).collect();

@@ -1,0 +1,92 @@
+//! Reads a delivery as people save it: the body alone, or a whole HTTP request.
+
+use fiscalhook::{Provider, Result};
+use httparse::{EMPTY_HEADER, Status};
+
+pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
+const MAX_HEADERS: usize = 200;
+
+/// A delivery's headers and body. No byte of the body is altered.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Capture {
+    /// Empty if the input was a body alone.
+    pub headers: Vec<(String, String)>,
+    /// The body, less any HTTP framing.
+    pub body: Vec<u8>,
+}
+
+impl Capture {
+    /// Takes the input for a request if it starts with a request line or a header.
+    pub fn read(input: &[u8]) -> Result<Self> {
+        let Some(head) = start_of_headers(input) else {
+            return Ok(Self { headers: Vec::new(), body: input.to_vec() });
+        };
+        let unreadable = |why: &dyn std::fmt::Display| {
+            bridge::invalid_config(format!("the captured request cannot be read: {why}"))
+        };
+        let mut slots = [EMPTY_HEADER; MAX_HEADERS];
+        let (length, found) = match httparse::parse_headers(head, &mut slots) {
+            Ok(Status::Complete(parsed)) => parsed,
+            Ok(Status::Partial) => return Err(unreadable(&"no blank line ends its headers")),
+            Err(error) => return Err(unreadable(&error)),
+        };
+        let pair =
+            |it: &httparse::Header| (it.name.into(), String::from_utf8_lossy(it.value).into());
+        let mut capture = Self { headers: found.iter().map(pair).collect(), body: Vec::new() };
+        capture.body = capture.unframed(&head[length..]);
+        Ok(capture)
+    }
+
+    /// Uses a signature given apart: the header's value, or its line as copied from a log or a dump.
+    pub fn set_signature(&mut self, provider: Provider, pasted: &str) {
+        let plain = pasted.to_ascii_lowercase().replace('_', "-");
+        let named = bridge::PROVIDERS.iter().map(|it| it.signature_header()).find_map(|name| {
+            Some((name, &pasted[plain.find(&name.to_ascii_lowercase())? + name.len()..]))
+        });
+        let (name, value) = named.unwrap_or((provider.signature_header(), pasted));
+        let value =
+            value.trim_matches(|c: char| c.is_whitespace() || "\"'“”[]:=>,\u{feff}".contains(c));
+        self.headers = vec![(name.to_owned(), value.to_owned())];
+    }
+
+    /// Tools often show a body with its framing undone, and editors add a line end after it.
+    fn unframed(&self, rest: &[u8]) -> Vec<u8> {
+        let header = |name: &str| self.headers.iter().find(|(it, _)| it.eq_ignore_ascii_case(name));
+        let length = header("content-length").and_then(|(_, length)| length.trim().parse().ok());
+        let declared = length.and_then(|length| rest.split_at_checked(length));
+        match (header("transfer-encoding").and_then(|_| unchunked(rest)), declared) {
+            (Some(body), _) => body,
+            (None, Some((body, after))) if after.trim_ascii().is_empty() => body.to_vec(),
+            _ => rest.to_vec(),
+        }
+    }
+}
+
+fn start_of_headers(input: &[u8]) -> Option<&[u8]> {
+    let text = input.strip_prefix(BOM).unwrap_or(input).trim_ascii_start();
+    let is_token = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-';
+    let (word, rest) = text.split_at(text.iter().position(|byte| !is_token(byte))?);
+    match rest[0] {
+        b' ' if word.eq_ignore_ascii_case(b"POST") => Some(&rest[line_end(rest)? + 1..]),
+        b':' if !word.is_empty() => Some(text),
+        _ => None,
+    }
+}
+
+fn unchunked(mut rest: &[u8]) -> Option<Vec<u8>> {
+    let mut body = Vec::new();
+    loop {
+        let (line, after) = rest.split_at(line_end(rest).map_or(rest.len(), |end| end + 1));
+        let digits = std::str::from_utf8(line).ok()?.split(';').next()?.trim();
+        let (chunk, after) = after.split_at_checked(usize::from_str_radix(digits, 16).ok()?)?;
+        if chunk.is_empty() {
+            return Some(body);
+        }
+        body.extend(chunk);
+        rest = after.strip_prefix(b"\r").unwrap_or(after).strip_prefix(b"\n")?;
+    }
+}
+
+fn line_end(text: &[u8]) -> Option<usize> {
+    text.iter().position(|&byte| byte == b'\n')
+}

@@ -1,0 +1,91 @@
+mod capture;
+mod diagnose;
+mod respell;
+
+use std::path::PathBuf;
+
+use fiscalhook::{Error, Event, Provider, Verifier};
+use serde_json::json;
+
+pub use self::capture::Capture;
+use self::diagnose::diagnose;
+pub use self::diagnose::secret_doubt;
+use crate::failure::{Failure, Outcome, Result, exit};
+use crate::input::{self, Clock, Platform, Secret};
+use crate::output::{self, BAD, Format, GOOD, painted, safe};
+
+const EXAMPLES: &str = "Examples:
+  fiscalhook verify --provider emissornfe --signature 't=1700000000,v1=9025…' --now 1700000000 body.json
+  fiscalhook verify --provider emitza request.http";
+
+/// Verify a delivery, and say why if it fails
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Verify {
+    /// The body, or a whole captured HTTP request; - is standard input
+    file: PathBuf,
+    #[command(flatten)]
+    platform: Platform,
+    /// The signature header's value or its whole line. A captured request needs none
+    #[arg(long, value_name = "VALUE")]
+    signature: Option<String>,
+    #[command(flatten)]
+    clock: Clock,
+    #[command(flatten)]
+    secret: Secret,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Verify {
+    pub fn run(self) -> Outcome {
+        let Platform { provider } = self.platform;
+        let secret = self.secret.read()?;
+        let mut capture = Capture::read(&input::read(&self.file)?)?;
+        match &self.signature {
+            Some(pasted) => capture.set_signature(provider, pasted),
+            None if capture.headers.is_empty() => {
+                return Err(Failure::usage(
+                    "pass --signature, or a whole request with its headers",
+                ));
+            }
+            None => {}
+        }
+        let judge = Judge { provider, secret, format: self.format };
+        let verdict = judge.verify(&capture, self.clock.now())?;
+        match &verdict {
+            Ok(event) if self.format.json => output::json(event)?,
+            Ok(event) => {
+                output::line(format!("{} {}", painted(GOOD, "verified"), output::event(event)))?
+            }
+            Err(_) => {}
+        }
+        exit(verdict.is_ok())
+    }
+}
+
+/// Verifies deliveries, and prints the reasons for each refusal.
+pub struct Judge {
+    pub provider: Provider,
+    pub secret: String,
+    pub format: Format,
+}
+
+impl Judge {
+    pub fn verify(&self, capture: &Capture, now: i64) -> Result<std::result::Result<Event, Error>> {
+        let verifier = Verifier::new(self.provider, [&self.secret])?;
+        let verdict = verifier.verify_at(&capture.body, &capture.headers, now);
+        let Err(error) = &verdict else { return Ok(verdict) };
+        let causes = diagnose(self.provider, &self.secret, capture, now, error);
+        if self.format.json {
+            let (code, message) = (error.code().as_str(), error.to_string());
+            output::json(json!({"error": code, "message": message, "causes": causes}))?;
+        } else {
+            let why: String = causes.iter().map(|it| format!("\n  {}", it.explanation)).collect();
+            let why =
+                if causes.is_empty() { format!("\n  {}", safe(&error.to_string())) } else { why };
+            output::line(format!("{}{why}", painted(BAD, error.code())))?;
+        }
+        Ok(verdict)
+    }
+}

@@ -1,0 +1,91 @@
+//! emitza.
+
+mod platform;
+mod samples;
+
+use std::borrow::Cow;
+
+use super::{Decoder, ProviderSpec, Samples, Unsigned, required};
+use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity};
+use crate::scheme::timestamped::Timestamped;
+use crate::{Document, Kind};
+
+pub(super) static SPEC: ProviderSpec = ProviderSpec {
+    name: "emitza",
+    scheme: &Timestamped { header: "X-Fiscal-Signature" },
+    decoder: &Emitza,
+    events: &[
+        ("nfe.authorized", Kind::Authorized),
+        ("nfse.authorized", Kind::Authorized),
+        ("nfe.rejected", Kind::Rejected),
+        ("nfse.rejected", Kind::Rejected),
+        ("nfe.denied", Kind::Denied),
+        ("nfe.failed", Kind::Failed),
+        ("nfse.failed", Kind::Failed),
+        ("nfe.cancelled", Kind::Cancelled),
+        ("nfse.cancelled", Kind::Cancelled),
+        ("nfe.correction_registered", Kind::CorrectionRegistered),
+        ("nfe.event_rejected", Kind::EventRefused),
+        ("nfse.event_rejected", Kind::EventRefused),
+        ("nfe.disabled", Kind::RangeVoided),
+        ("certificate.expiring", Kind::CertificateExpiring),
+        ("certificate.expired", Kind::CertificateExpired),
+        ("webhook.test", Kind::Test),
+    ],
+    unsigned_headers: &[
+        ("X-Fiscal-Delivery", Unsigned::EventId),
+        ("X-Fiscal-Event", Unsigned::EventType),
+    ],
+    retry_delays: &[60, 300, 900, 3_600, 10_800, 21_600, 43_200],
+    samples: Samples { body: samples::body, ref_key: "externalId" },
+    platform: Some(&platform::PLATFORM),
+};
+
+struct Emitza;
+
+impl Decoder for Emitza {
+    fn identify(&self, body: Json<'_>) -> Result<Identity, &'static str> {
+        let id = EventId::read(body.get("id")).ok_or("id")?;
+        let r#type = required(body, "event")?;
+        let (kind, document) = (SPEC.kind_of(&r#type), document_of(&r#type));
+        let (mut r#ref, mut note) = (None, NoteIdentity::default());
+        if kind.has_note() {
+            r#ref = self.note_field(body, NoteField::Ref).map(Cow::into_owned);
+            note = NoteIdentity::new(&[("data.id", self.data(body).get("id").exact_code())]);
+        }
+        Ok(Identity { id, r#type, kind, document, r#ref, note })
+    }
+
+    fn data<'a>(&self, body: Json<'a>) -> Json<'a> {
+        body.get("data")
+    }
+
+    fn note_field<'a>(&self, body: Json<'a>, field: NoteField) -> Option<Cow<'a, str>> {
+        let note = self.data(body);
+        match field {
+            NoteField::Id => note.get("id").code(),
+            NoteField::CompanyId => note.get("companyId").code(),
+            NoteField::Ref => note.get("externalId").code(),
+            NoteField::Environment => note.get("environment").string(),
+            NoteField::Series => note.get("series").number(),
+            NoteField::Number => note.get("number").number(),
+            NoteField::AccessKey => note.get("accessKey").string(),
+            NoteField::Protocol => note.get("protocol").code(),
+            NoteField::AuthorizedAt => note.get("authorizedAt").string(),
+            _ => None,
+        }
+    }
+
+    fn time_key(&self) -> Option<&'static str> {
+        Some("createdAt")
+    }
+}
+
+/// The prefix decides, so that a type added later still names its document.
+fn document_of(event_type: &str) -> Option<Document> {
+    match event_type.split_once('.')?.0 {
+        "nfe" => Some(Document::Nfe),
+        "nfse" => Some(Document::Nfse),
+        _ => None,
+    }
+}

@@ -1,0 +1,177 @@
+//! The providers, one folder each. Nothing outside this module matches on a provider.
+//!
+//! A folder's `mod.rs` has its [`ProviderSpec`] and its [`Decoder`], and `samples.rs` has its test
+//! deliveries. `platform.rs` is there only if the sender can imitate it.
+
+mod emissornfe;
+mod emitza;
+mod object;
+mod platform;
+mod request;
+mod samples;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use jiff::Timestamp;
+
+pub(crate) use self::object::Object;
+pub(crate) use self::platform::Platform;
+#[cfg(feature = "delivery")]
+pub(crate) use self::platform::{Draft, EnvelopeField};
+use self::request::Unsigned;
+pub(crate) use self::samples::SampleRequest;
+use self::samples::Samples;
+use crate::event::{Identity, Json, NoteField};
+use crate::scheme::Scheme;
+use crate::{Error, Kind, Result};
+
+/// Turns the list below into the enum, so that a provider is named in one place.
+macro_rules! providers {
+    ($(#[doc = $doc:literal] $variant:ident => $spec:path,)*) => {
+        /// A platform that sends webhooks.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Provider {
+            $(#[doc = $doc] $variant,)*
+        }
+
+        impl Provider {
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub(crate) fn spec(self) -> &'static ProviderSpec {
+                match self {
+                    $(Self::$variant => &$spec,)*
+                }
+            }
+        }
+    };
+}
+
+providers! {
+    /// EmissorNFe.
+    EmissorNfe => emissornfe::SPEC,
+    /// emitza.
+    Emitza => emitza::SPEC,
+}
+
+/// All that is particular to one provider.
+pub(crate) struct ProviderSpec {
+    /// In lower case. It goes into stored keys, so it can never change.
+    pub name: &'static str,
+    pub scheme: &'static dyn Scheme,
+    pub decoder: &'static dyn Decoder,
+    /// The types that the provider documents.
+    pub events: &'static [(&'static str, Kind)],
+    /// The headers that it sends beside those of its scheme. A receiver never reads them.
+    unsigned_headers: &'static [(&'static str, Unsigned)],
+    /// Seconds that it waits after each failed attempt.
+    pub retry_delays: &'static [u64],
+    pub samples: Samples,
+    /// How to imitate it, if the sender can.
+    platform: Option<&'static Platform>,
+}
+
+/// Reads a provider's authentic bodies.
+pub(crate) trait Decoder: Sync {
+    /// Says which event this is. The error is the key of a required string that the body lacks.
+    fn identify(&self, body: Json<'_>) -> Result<Identity, &'static str>;
+
+    /// The part of the body that is the event's `data`.
+    fn data<'a>(&self, body: Json<'a>) -> Json<'a>;
+
+    /// A note field's text. The table of fields then reads it as a number, a time or an amount.
+    fn note_field<'a>(&self, body: Json<'a>, field: NoteField) -> Option<Cow<'a, str>>;
+
+    /// The key of the event's time, if the provider always sends one.
+    fn time_key(&self) -> Option<&'static str>;
+
+    fn created_at(&self, body: Json<'_>) -> Option<Timestamp> {
+        body.get(self.time_key()?).time()
+    }
+
+    /// The issuing company, if the body names it outside the note.
+    fn issuer_cnpj<'a>(&self, _body: Json<'a>) -> Option<Cow<'a, str>> {
+        None
+    }
+
+    fn related_event_id<'a>(&self, _body: Json<'a>) -> Option<Cow<'a, str>> {
+        None
+    }
+}
+
+impl Provider {
+    /// The provider's name in lower case, such as `emissornfe`.
+    pub fn as_str(self) -> &'static str {
+        self.spec().name
+    }
+
+    /// The name of the header that carries the signature.
+    pub fn signature_header(self) -> &'static str {
+        self.spec().scheme.headers()[0]
+    }
+
+    /// The wire name of every event type that the provider documents.
+    pub fn event_types(self) -> impl Iterator<Item = &'static str> {
+        self.spec().events.iter().map(|&(name, _)| name)
+    }
+
+    /// The provider's own spelling of a documented type, which may be typed in any letter case.
+    pub(crate) fn event_type(self, typed: &str) -> Option<&'static str> {
+        self.event_types().find(|known| known.eq_ignore_ascii_case(typed.trim()))
+    }
+
+    pub(crate) fn kind_of(self, event_type: &str) -> Kind {
+        self.spec().kind_of(event_type)
+    }
+
+    /// How to imitate this provider, or an error that names those that can be imitated.
+    pub(crate) fn platform(self) -> Result<&'static Platform> {
+        self.spec().platform.ok_or_else(|| {
+            let imitated = Self::ALL.iter().filter(|other| other.spec().platform.is_some());
+            let imitated = Self::quoted_list(imitated);
+            Error::config(format!("{self} can only be received: to send, use {imitated}"))
+        })
+    }
+
+    /// Names for a message, as in `"emissornfe" or "emitza"`.
+    pub(crate) fn quoted_list<'a>(providers: impl Iterator<Item = &'a Self>) -> String {
+        let names: Vec<_> = providers.map(|provider| format!("\"{provider}\"")).collect();
+        match names.split_last() {
+            Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+            _ => names.concat(),
+        }
+    }
+}
+
+impl ProviderSpec {
+    fn kind_of(&self, event_type: &str) -> Kind {
+        let known = self.events.iter().find(|&&(name, _)| name == event_type);
+        known.map_or(Kind::Unknown, |&(_, kind)| kind)
+    }
+}
+
+impl FromStr for Provider {
+    type Err = Error;
+
+    /// Reads a provider's name in any letter case.
+    fn from_str(name: &str) -> Result<Self> {
+        let known = Self::ALL.iter().find(|it| it.as_str().eq_ignore_ascii_case(name.trim()));
+        // The name is not repeated: with the arguments swapped, it would be the secret.
+        known.copied().ok_or_else(|| {
+            Error::config(format!("provider must be {}", Self::quoted_list(Self::ALL.iter())))
+        })
+    }
+}
+
+impl fmt::Display for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// A string that an envelope must have, or the error of [`Decoder::identify`].
+fn required(body: Json<'_>, key: &'static str) -> Result<String, &'static str> {
+    body.get(key).string().filter(|text| !text.is_empty()).map(Cow::into_owned).ok_or(key)
+}
