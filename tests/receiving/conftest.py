@@ -18,3 +18,12 @@ def site(request, tmp_path):
         store = os.environ[f"FISCALHOOK_TEST_{request.param.upper()}"]
     with Site(tmp_path, store) as site:
         yield site
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty home directory, and none of libpq's variables."""
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in [name for name in os.environ if name.startswith("PG")]:
+        monkeypatch.delenv(name)
+    return tmp_path

@@ -20,8 +20,14 @@ mod remote;
 mod schema;
 #[cfg(feature = "delivery")]
 pub(crate) mod script;
+#[cfg(feature = "_remote")]
+mod settings;
+#[cfg(feature = "_remote")]
+mod socket;
 #[cfg(feature = "sqlite")]
 pub(crate) mod sqlite;
+#[cfg(feature = "_remote")]
+mod tls;
 
 use std::fmt::Display;
 

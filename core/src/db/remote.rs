@@ -1,28 +1,25 @@
-//! Blocking calls, with a deadline, on a pool of network connections.
+//! Blocking calls to a server, made with asynchronous clients.
 //!
 //! The blocking PostgreSQL client has no deadline for a query, so the asynchronous clients run on a
-//! small runtime. It has no thread of its own: the callers drive it while they wait.
+//! small runtime. It has no thread of its own: the callers drive it while they wait. So whatever a
+//! call must do, such as cancelling its query, it does before it returns.
 
 use std::panic::resume_unwind;
 use std::thread;
-use std::time::Instant;
+use std::time::Duration;
 
-use deadpool::managed::{Manager, Metrics, Object, Pool, PoolError, RecycleResult};
 use tokio::runtime::{self, Handle, Runtime};
-use tokio::time::timeout_at;
 
 use super::process::PerProcess;
-use super::{timed_out, unavailable};
+use super::unavailable;
 use crate::{Error, Result};
 
-/// For each process. Writes are batched or brief, and managed databases allow few connections.
-const MAX_CONNECTIONS: usize = 4;
+/// A NAT or a firewall can forget a connection and tell neither end. One that gives no sign of life
+/// for this long is replaced, which leaves a call most of its time for the new one.
+pub(super) const MAX_SILENCE: Duration = Duration::from_secs(1);
 
-pub(crate) trait Connect: Clone + Send + Sync {
-    type Connection: Send;
-
-    fn connect(&self) -> impl Future<Output = Result<Self::Connection>> + Send;
-}
+/// How often a call is repeated after a [`Fault::Passing`].
+pub(super) const RETRIES: u32 = 2;
 
 /// Why a call failed.
 pub(crate) enum Fault {
@@ -37,31 +34,28 @@ impl From<Error> for Fault {
     }
 }
 
-pub(crate) struct Remote<C: Connect> {
-    connector: C,
-    local: PerProcess<Local<C>>,
+impl Fault {
+    pub(super) fn into_error(self) -> Error {
+        let (Self::Passing(error) | Self::Final(error)) = self;
+        error
+    }
 }
 
-struct Local<C: Connect> {
-    pool: Pool<Connector<C>>,
+/// A runtime and the connections `C` that live on it. Each process gets its own.
+#[derive(Default)]
+pub(super) struct Remote<C>(PerProcess<Local<C>>);
+
+struct Local<C> {
+    connections: C,
     runtime: Option<Runtime>,
 }
 
-impl<C: Connect> Remote<C> {
-    pub(super) fn with(connector: C) -> Self {
-        Self { connector, local: PerProcess::default() }
-    }
-
-    /// Runs `work` on a connection. It may be run again after a try whose reply was lost, so it
-    /// must be safe to repeat.
-    pub fn run<T: Send>(
-        &self,
-        deadline: Instant,
-        work: impl AsyncFn(&mut C::Connection) -> Result<T, Fault> + Sync,
-    ) -> Result<T> {
-        let local = self.local.get(|| Local::new(self.connector.clone()))?;
-        let runtime = local.runtime.as_ref().expect("the runtime stays until drop");
-        let block = || runtime.block_on(local.run(deadline, &work));
+impl<C: Default + Sync> Remote<C> {
+    pub fn block_on<T: Send>(&self, call: impl AsyncFnOnce(&C) -> Result<T> + Send) -> Result<T> {
+        let local = self.0.get(Local::new)?;
+        let Local { connections, runtime } = &*local;
+        let runtime = runtime.as_ref().expect("the runtime stays until drop");
+        let block = || runtime.block_on(call(connections));
         if Handle::try_current().is_err() {
             return block();
         }
@@ -71,64 +65,18 @@ impl<C: Connect> Remote<C> {
     }
 }
 
-impl<C: Connect> Local<C> {
-    fn new(connector: C) -> Result<Self> {
+impl<C: Default> Local<C> {
+    fn new() -> Result<Self> {
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
-        let pool = Pool::builder(Connector(connector)).max_size(MAX_CONNECTIONS).build();
-        Ok(Self { pool: pool.map_err(unavailable)?, runtime: Some(runtime.map_err(unavailable)?) })
-    }
-
-    async fn run<T>(
-        &self,
-        deadline: Instant,
-        work: &impl AsyncFn(&mut C::Connection) -> Result<T, Fault>,
-    ) -> Result<T> {
-        let mut tries_left = 2;
-        loop {
-            let pooled = timeout_at(deadline.into(), self.pool.get()).await;
-            let mut connection = pooled.map_err(|_| timed_out())?.map_err(|error| match error {
-                PoolError::Backend(error) => error,
-                error => unavailable(error),
-            })?;
-            let fault = match timeout_at(deadline.into(), work(&mut connection)).await {
-                Ok(Ok(result)) => return Ok(result),
-                Ok(Err(fault)) => fault,
-                Err(_) => Fault::Final(timed_out()),
-            };
-            // It may be mid-query or mid-transaction, and what ended it has likely ended the
-            // idle ones too. The yield lets their tasks close the sockets now.
-            drop(Object::take(connection));
-            self.pool.retain(|_, _| false);
-            tokio::task::yield_now().await;
-            match fault {
-                Fault::Passing(_) if tries_left > 0 => tries_left -= 1,
-                Fault::Passing(error) | Fault::Final(error) => return Err(error),
-            }
-        }
+        Ok(Self { connections: C::default(), runtime: Some(runtime.map_err(unavailable)?) })
     }
 }
 
-impl<C: Connect> Drop for Local<C> {
+impl<C> Drop for Local<C> {
     fn drop(&mut self) {
         // A plain drop would wait for a stuck name lookup, and panics in asynchronous code.
         if let Some(runtime) = self.runtime.take() {
             runtime.shutdown_background();
         }
-    }
-}
-
-struct Connector<C>(C);
-
-impl<C: Connect> Manager for Connector<C> {
-    type Type = C::Connection;
-    type Error = Error;
-
-    async fn create(&self) -> Result<C::Connection> {
-        self.0.connect().await
-    }
-
-    /// No ping: it would cost every call a round trip, and a dead connection is retried anyway.
-    async fn recycle(&self, _: &mut C::Connection, _: &Metrics) -> RecycleResult<Error> {
-        Ok(())
     }
 }

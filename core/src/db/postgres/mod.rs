@@ -1,25 +1,32 @@
-//! PostgreSQL connections.
+//! Calls to PostgreSQL, on a small pool of connections.
 //!
 //! Leave nothing in the session: a named statement or a setting that outlives its transaction
 //! breaks behind PgBouncer.
 
-mod tls;
-mod url;
+mod address;
+mod cancel;
+mod connect;
+mod connection;
+mod migrate;
+mod settings;
 
 use std::error::Error as _;
-use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
-use tokio::task::AbortHandle;
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+use tokio::time::timeout_at;
+use tokio_postgres::Client;
 use tokio_postgres::error::SqlState;
-use tokio_postgres::types::Type;
-use tokio_postgres::{Client, Config};
 
-use self::tls::Tls;
+use self::address::Address;
+use self::connection::Connection;
+pub(super) use self::settings::normalize;
 pub(crate) use super::remote::Fault;
-use super::remote::{Connect, Remote};
-use super::schema::Versions;
-use super::{Schema, unavailable};
-use crate::Result;
+use super::remote::{RETRIES, Remote};
+use super::{Schema, time_left, timed_out, unavailable};
+use crate::{Error, Result};
 
 /// Starts a transaction whose locks do not outlive a frozen client, and whose commit is durable
 /// whatever the server's default.
@@ -28,84 +35,113 @@ pub(crate) const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
     CASE current_setting('synchronous_commit') \
     WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END";
 
-/// The advisory lock under which tables are created: "fshk" in ASCII.
-const LOCK_SCHEMA: &str = "SELECT pg_advisory_xact_lock(1718839403, 0)";
+/// For each process. Writes are batched or brief, and managed databases allow few connections.
+const MAX_CONNECTIONS: usize = 4;
 
-pub(crate) type Postgres = Remote<Server>;
+/// A call with more time than this is a report or a bulk job. Those get only some of the
+/// connections, so that deliveries never wait for them.
+const LONG_CALL: Duration = Duration::from_secs(10);
+const MAX_LONG_CALLS: usize = 2;
+
+pub(crate) struct Postgres {
+    address: Address,
+    schema: &'static Schema,
+    remote: Remote<Pool>,
+}
+
+/// A call holds a permit while it has a connection, and opens one only in place of its own or when
+/// none is idle. So there are never more connections than permits.
+struct Pool {
+    calls: Semaphore,
+    long_calls: Semaphore,
+    idle: Mutex<Vec<Connection>>,
+    /// Set from when a migration is found to be due until the schema is found to be ready.
+    is_upgrading: AtomicBool,
+}
+
+impl Default for Pool {
+    fn default() -> Self {
+        Self {
+            calls: Semaphore::new(MAX_CONNECTIONS),
+            long_calls: Semaphore::new(MAX_LONG_CALLS),
+            idle: Mutex::default(),
+            is_upgrading: AtomicBool::new(false),
+        }
+    }
+}
 
 impl Postgres {
     pub fn new(url: &str, schema: &'static Schema) -> Result<Self> {
-        let (config, tls) = url::parse(url)?;
-        Ok(Self::with(Server { config, tls, schema }))
-    }
-}
-
-#[derive(Clone)]
-pub(crate) struct Server {
-    config: Config,
-    tls: Tls,
-    schema: &'static Schema,
-}
-
-pub(crate) struct Connection {
-    client: Client,
-    task: AbortHandle,
-}
-
-impl Connect for Server {
-    type Connection = Connection;
-
-    async fn connect(&self) -> Result<Connection> {
-        let (client, driver) =
-            self.config.connect(self.tls.connector()?).await.map_err(describe)?;
-        let connection = Connection { client, task: tokio::spawn(driver).abort_handle() };
-        match self.migrate(&connection).await {
-            Ok(()) => Ok(connection),
-            Err(Fault::Passing(error) | Fault::Final(error)) => Err(error),
-        }
-    }
-}
-
-impl Server {
-    /// Looks before it locks, so that a role with no right to create tables can use a ready store.
-    async fn migrate(&self, client: &Client) -> Result<(), Fault> {
-        if self.upgrade(client).await?.is_none() {
-            return Ok(());
-        }
-        client.batch_execute(&format!("{BEGIN}; {LOCK_SCHEMA}")).await?;
-        let script = self.upgrade(client).await?.unwrap_or_default();
-        Ok(client.batch_execute(&format!("{script} COMMIT")).await?)
+        Ok(Self { address: Address::parse(url)?, schema, remote: Remote::default() })
     }
 
-    async fn upgrade(&self, client: &Client) -> Result<Option<String>, Fault> {
-        // The catalog is read as a table: `to_regclass` may answer from a cache older than the lock.
-        let exists =
-            "SELECT FROM pg_class WHERE relname = 'fiscalhook_schema' AND pg_table_is_visible(oid)";
-        let mut found = None;
-        if !client.query_typed(exists, &[]).await?.is_empty() {
-            let row = client
-                .query_typed_opt(Schema::VERSIONS, &[(&self.schema.name, Type::TEXT)])
-                .await?;
-            if let Some(row) = row {
-                found = Some(Versions { required: row.try_get(0)?, applied: row.try_get(1)? });
+    /// Runs `work` on a connection. It may be run again after a try whose reply was lost, so it
+    /// must be safe to repeat. If this call has to run a migration, that time is added to its own.
+    pub fn run<T: Send>(
+        &self,
+        deadline: Instant,
+        work: impl AsyncFn(&Client) -> Result<T, Fault> + Sync,
+    ) -> Result<T> {
+        self.remote.block_on(async |pool| {
+            self.call(pool, deadline, &work).await.map_err(|error| {
+                if error == timed_out() && pool.is_upgrading.load(Relaxed) {
+                    return unavailable(
+                        "it is being upgraded to a new schema version, or the upgrade is waiting \
+                         for another session's lock",
+                    );
+                }
+                error
+            })
+        })
+    }
+
+    async fn call<T>(
+        &self,
+        pool: &Pool,
+        mut deadline: Instant,
+        work: &impl AsyncFn(&Client) -> Result<T, Fault>,
+    ) -> Result<T> {
+        let permits = async {
+            let is_long = time_left(deadline) > LONG_CALL;
+            (pool.long_calls.acquire_many(is_long.into()).await, pool.calls.acquire().await)
+        };
+        let _permits = timeout_at(deadline.into(), permits).await.map_err(|_| timed_out())?;
+        let mut retries = 0;
+        loop {
+            if time_left(deadline).is_zero() {
+                return Err(timed_out());
+            }
+            let idle = if retries == 0 { pool.idle.lock().pop() } else { None };
+            let mut connection = match idle {
+                Some(connection) => connection,
+                None => self.open(pool, &mut deadline).await?,
+            };
+            let fault = match connection.call(deadline, work).await {
+                Ok(result) => {
+                    pool.idle.lock().push(connection);
+                    return Ok(result);
+                }
+                Err(fault) => fault,
+            };
+            // This connection may be in a transaction, so it is closed. If a NAT forgot it, it
+            // has likely forgotten the idle ones too, and each would cost another call a wait.
+            if connection.is_silent {
+                pool.idle.lock().clear();
+            }
+            match fault {
+                Fault::Passing(_) if retries < RETRIES => retries += 1,
+                fault => return Err(fault.into_error()),
             }
         }
-        Ok(self.schema.upgrade(found)?)
     }
-}
 
-impl Deref for Connection {
-    type Target = Client;
-
-    fn deref(&self) -> &Client {
-        &self.client
-    }
-}
-
-impl Drop for Connection {
-    /// Left alone, the task would keep the socket open until a frozen server answered.
-    fn drop(&mut self) {
-        self.task.abort();
+    async fn open(&self, pool: &Pool, deadline: &mut Instant) -> Result<Connection> {
+        let connecting = timeout_at((*deadline).into(), connect::connect(&self.address));
+        let mut connection = connecting.await.map_err(|_| timed_out())??;
+        let migrating =
+            migrate::migrate(&mut connection, self.schema, *deadline, &pool.is_upgrading);
+        *deadline += migrating.await.map_err(Fault::into_error)?;
+        Ok(connection)
     }
 }
 
@@ -115,6 +151,8 @@ impl From<tokio_postgres::Error> for Fault {
             SqlState::ADMIN_SHUTDOWN,
             SqlState::CRASH_SHUTDOWN,
             SqlState::IDLE_SESSION_TIMEOUT,
+            // After a failover, the old connection leads to a standby.
+            SqlState::READ_ONLY_SQL_TRANSACTION,
             SqlState::T_R_DEADLOCK_DETECTED,
             SqlState::T_R_SERIALIZATION_FAILURE,
             SqlState::UNIQUE_VIOLATION,
@@ -128,8 +166,15 @@ impl From<tokio_postgres::Error> for Fault {
 }
 
 /// Leaves out the server's "detail", which can quote a whole row.
-fn describe(error: tokio_postgres::Error) -> crate::Error {
+fn describe(error: tokio_postgres::Error) -> Error {
+    // The second comes when the role may use no schema of its search path.
+    let denied = [SqlState::INSUFFICIENT_PRIVILEGE, SqlState::INVALID_SCHEMA_NAME];
     match (error.as_db_error(), error.source()) {
+        (Some(server), _) if denied.contains(server.code()) => Error::config(format!(
+            "the PostgreSQL role lacks a right: {}. Grant it, or run `fiscalhook migrate` as the \
+             owner if the tables are missing or out of date",
+            server.message().replace(char::is_control, " ")
+        )),
         (Some(server), _) => unavailable(format_args!("PostgreSQL says: {}", server.message())),
         (None, Some(cause)) => unavailable(format_args!("PostgreSQL: {error}: {cause}")),
         (None, None) => unavailable(format_args!("PostgreSQL: {error}")),
