@@ -57,6 +57,17 @@ pub fn with_account(event: &Event, account: Option<&str>) -> Event {
     event.clone().with_account(account.or(event.account()))
 }
 
+/// The identity that an event was stored with, as JSON. A host that passes events back as their
+/// values adds it to them as `stored`, for [`event_from_values`].
+pub fn stored_identity(event: &Event) -> Option<serde_json::Value> {
+    serde_json::to_value(event.stored()?).ok()
+}
+
+/// [`Event::from_trusted`], keeping the event's [`stored_identity`].
+pub fn event_from_values(values: &serde_json::Value) -> Result<Event> {
+    Event::from_stored_values(values)
+}
+
 /// The insert of `first_time`, with the driver's own two placeholders, and its two text parameters.
 /// One row inserted means that this is the first time.
 pub fn first_time_insert(
@@ -74,18 +85,13 @@ mod stores {
     pub use crate::receiver::engine::{Engine, Step, Turn};
     pub use crate::receiver::job::Job;
     pub use crate::receiver::reply::{Level, Log, Report};
+    pub use crate::store::{keep_stores_open, migrate};
     use crate::{Claim, Error, Inbox, Result, StoreOptions};
 
     /// Whether a claim was acquired and is not over: what the end of a `with` block, or of a PHP
     /// request, has to settle.
     pub fn is_open(claim: &Claim) -> bool {
         claim.is_open()
-    }
-
-    /// Makes connections outlive the objects that use them, for a host that builds its objects anew
-    /// on each request.
-    pub fn keep_stores_open() {
-        crate::store::drivers::keep_open();
     }
 
     /// Whether what is put in this store ends with the process.

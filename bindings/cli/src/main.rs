@@ -5,6 +5,7 @@ mod failure;
 mod inbox;
 mod input;
 mod listen;
+mod migrate;
 mod output;
 mod poster;
 mod send;
@@ -46,6 +47,7 @@ enum Command {
     Listen(listen::Listen),
     #[command(subcommand)]
     Inbox(inbox::Action),
+    Migrate(migrate::Migrate),
     Serve(serve::Serve),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(fiscalhook completions bash)")]
@@ -71,6 +73,7 @@ fn run() -> Outcome {
         Command::Check(command) => server::block_on(command.run()),
         Command::Listen(command) => server::block_on(command.run()),
         Command::Inbox(command) => command.run(),
+        Command::Migrate(command) => command.run(),
         Command::Serve(command) => server::block_on(command.run()),
         Command::Completions { shell } => {
             // The generator would panic on a closed pipe.

@@ -35,6 +35,7 @@ export interface NativeClaim {
 }
 
 interface NativeEntry {
+  stored: string;
   record: string;
   state: string;
   attempts: number;

@@ -30,6 +30,9 @@ const FIELDS = /** @type {const} */ ([
 // These two repeat the rest at length, and may hold customers' details.
 const SHOWN = FIELDS.filter((name) => name !== 'data' && name !== 'body');
 
+/** @type {WeakMap<Event, unknown>} */
+const storedIdentities = new WeakMap();
+
 /** Holds one string and no native memory. */
 class Event {
   /** @type {Note | undefined} */
@@ -140,8 +143,21 @@ class Event {
  * An event in the form in which the addon takes one back.
  * @param {Event} event
  */
-function trustedJson({ provider, body, signedAt, stale, account }) {
-  return JSON.stringify({ provider, body: body.toString(), signedAt, stale, account });
+function trustedJson(event) {
+  const { provider, body, signedAt, stale, account } = event;
+  const stored = storedIdentities.get(event);
+  return JSON.stringify({ provider, body: body.toString(), signedAt, stale, account, stored });
+}
+
+/**
+ * An event of `inbox.list`, which names its row even if its body is damaged.
+ * @param {string} record
+ * @param {string} storedIdentity
+ */
+function listedEvent(record, storedIdentity) {
+  const event = new Event(INTERNAL, record);
+  storedIdentities.set(event, JSON.parse(storedIdentity));
+  return event;
 }
 
 /**
@@ -154,4 +170,4 @@ function nativeEvent(event) {
     : native.refuseType('event', 'an Event, from verify or Event.fromTrusted');
 }
 
-module.exports = { Event, nativeEvent };
+module.exports = { Event, listedEvent, nativeEvent };

@@ -1,7 +1,7 @@
 'use strict';
 
 const convert = require('./convert.js');
-const { Event, nativeEvent } = require('./event.js');
+const { Event, listedEvent, nativeEvent } = require('./event.js');
 const native = require('./native.js');
 
 const DEDUP_OPTIONS = ['namespace', 'lease', 'retention'];
@@ -104,8 +104,8 @@ class Inbox {
       after: convert.number(after),
       limit: convert.number(limit),
     });
-    return entries.map(({ record, ...entry }) => ({
-      event: new Event(convert.INTERNAL, record),
+    return entries.map(({ record, stored, ...entry }) => ({
+      event: listedEvent(record, stored),
       ...entry,
       receivedAt: new Date(entry.receivedAt),
       dueAt: entry.dueAt === null ? null : new Date(entry.dueAt),

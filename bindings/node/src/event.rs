@@ -19,5 +19,5 @@ pub fn describe(env: &Env, values: String) -> napi::Result<String> {
 
 /// Text that is not JSON gets the core's message for unusable values.
 pub(crate) fn trusted(values: &str) -> fiscalhook::Result<Event> {
-    Event::from_trusted(&serde_json::from_str(values).unwrap_or_default())
+    bridge::event_from_values(&serde_json::from_str(values).unwrap_or_default())
 }

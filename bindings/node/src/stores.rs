@@ -140,6 +140,7 @@ pub struct Filter {
 #[napi(object, object_from_js = false, use_nullable = true)]
 pub struct Entry {
     pub record: Encoded,
+    pub stored: Option<String>,
     pub state: &'static str,
     pub attempts: u32,
     pub last_error: Option<String>,
@@ -155,6 +156,7 @@ pub fn list<'env>(env: &'env Env, inbox: &External<Inbox>, filter: Filter) -> Pr
         let filter = bridge::filter(state.as_deref(), event_type, reference, id, after, limit)?;
         let entries = inbox.list(&filter)?.into_iter().map(|entry| Entry {
             record: (&entry.event).into(),
+            stored: bridge::stored_identity(&entry.event).map(|identity| identity.to_string()),
             state: entry.state.as_str(),
             attempts: entry.attempts,
             last_error: entry.last_error,

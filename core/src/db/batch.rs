@@ -2,10 +2,9 @@
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
-use std::time::Instant;
-
-use parking_lot::Mutex;
+use std::time::{Duration, Instant};
 
 use super::process::PerProcess;
 use super::{time_left, timed_out};
@@ -13,6 +12,10 @@ use crate::Result;
 
 /// Past this, a commit's cost is already spread thin and its locks are only held for longer.
 const MAX_BATCH: usize = 128;
+
+/// A batch has its leader's deadline. A caller with less time left than this gives up instead of
+/// leading others into its own timeout.
+const MIN_TIME_TO_LEAD: Duration = Duration::from_millis(500);
 
 /// Runs requests in batches on the callers' own threads. A lone caller waits for nobody.
 pub(crate) struct Batcher<Q, A>(PerProcess<Mutex<Line<Q, A>>>);
@@ -25,10 +28,10 @@ struct Line<Q, A> {
 struct Waiter<Q, A> {
     thread: ThreadId,
     request: Q,
-    wake: SyncSender<Turn<Q, A>>,
+    wake: SyncSender<Wake<Q, A>>,
 }
 
-enum Turn<Q, A> {
+enum Wake<Q, A> {
     Answered(Result<A>),
     Lead(Q),
 }
@@ -44,13 +47,16 @@ impl<Q, A> Batcher<Q, A> {
     ) -> Result<A> {
         let empty = || Ok(Mutex::new(Line { has_leader: false, waiting: VecDeque::new() }));
         let line = self.0.get(empty)?;
-        let request = match wait_for_turn(&line, request, deadline) {
-            Turn::Answered(answer) => return answer,
-            Turn::Lead(request) => request,
+        let request = match wait_in_line(&line, request, deadline) {
+            Wake::Answered(answer) => return answer,
+            Wake::Lead(request) => request,
         };
         let _leading = Leading(&line);
         let (mut requests, wakes): (Vec<_>, Vec<_>) = {
-            let waiting = &mut line.lock().waiting;
+            let waiting = &mut lock(&line).waiting;
+            if !waiting.is_empty() && time_left(deadline) < MIN_TIME_TO_LEAD {
+                return Err(timed_out());
+            }
             let taken = waiting.drain(..waiting.len().min(MAX_BATCH - 1));
             taken.map(|waiter| (waiter.request, waiter.wake)).unzip()
         };
@@ -63,7 +69,7 @@ impl<Q, A> Batcher<Q, A> {
         };
         for wake in wakes {
             // A waiter that ran out of time is no longer listening.
-            let _ = wake.send(Turn::Answered(next()));
+            let _ = wake.send(Wake::Answered(next()));
         }
         next()
     }
@@ -75,11 +81,11 @@ impl<Q, A> Default for Batcher<Q, A> {
     }
 }
 
-fn wait_for_turn<Q, A>(line: &Mutex<Line<Q, A>>, request: Q, deadline: Instant) -> Turn<Q, A> {
-    let mut locked = line.lock();
+fn wait_in_line<Q, A>(line: &Mutex<Line<Q, A>>, request: Q, deadline: Instant) -> Wake<Q, A> {
+    let mut locked = lock(line);
     if !locked.has_leader {
         locked.has_leader = true;
-        return Turn::Lead(request);
+        return Wake::Lead(request);
     }
     let thread = thread::current().id();
     let (wake, woken) = sync_channel(1);
@@ -88,8 +94,8 @@ fn wait_for_turn<Q, A>(line: &Mutex<Line<Q, A>>, request: Q, deadline: Instant) 
 
     woken.recv_timeout(time_left(deadline)).unwrap_or_else(|_| {
         // The lead is passed under this lock, so after it none can be sent here and lost.
-        line.lock().waiting.retain(|waiter| waiter.thread != thread);
-        woken.try_recv().unwrap_or_else(|_| Turn::Answered(Err(timed_out())))
+        lock(line).waiting.retain(|waiter| waiter.thread != thread);
+        woken.try_recv().unwrap_or_else(|_| Wake::Answered(Err(timed_out())))
     })
 }
 
@@ -98,8 +104,12 @@ struct Leading<'a, Q, A>(&'a Mutex<Line<Q, A>>);
 
 impl<Q, A> Drop for Leading<'_, Q, A> {
     fn drop(&mut self) {
-        let mut line = self.0.lock();
+        let mut line = lock(self.0);
         let next = line.waiting.pop_front();
-        line.has_leader = next.is_some_and(|next| next.wake.send(Turn::Lead(next.request)).is_ok());
+        line.has_leader = next.is_some_and(|next| next.wake.send(Wake::Lead(next.request)).is_ok());
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

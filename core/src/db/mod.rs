@@ -3,7 +3,6 @@
 //! Every call blocks, and ends by the deadline that it is given. Nothing connects before its first
 //! use, keeps a thread, or crosses a fork.
 
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod batch;
 mod deadline;
 mod fork;
@@ -31,7 +30,6 @@ mod tls;
 
 use std::fmt::Display;
 
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
 pub(crate) use batch::Batcher;
 pub(crate) use deadline::{deadline, time_left, timed_out};
 pub(crate) use location::Location;

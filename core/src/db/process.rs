@@ -9,7 +9,7 @@ use crate::Result;
 /// A value made on first use, and again in each forked child.
 ///
 /// What a child inherits is leaked, never dropped: closing it would end the parent's PostgreSQL
-/// session or release its SQLite locks.
+/// or Redis session.
 pub(super) struct PerProcess<T>(Mutex<Option<Owned<T>>>);
 
 struct Owned<T> {

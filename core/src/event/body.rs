@@ -28,6 +28,11 @@ impl Body {
         Ok(Self { text: text.into(), root, members })
     }
 
+    /// Text in which no value will be found.
+    pub fn unread(text: &str) -> Self {
+        Self { text: text.into(), root: Place::ABSENT, members: Vec::new() }
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

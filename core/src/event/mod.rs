@@ -9,6 +9,7 @@ mod money;
 mod note;
 mod plain;
 mod scan;
+mod stored;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -24,6 +25,7 @@ pub use self::kind::Kind;
 #[cfg(feature = "_store")]
 pub(crate) use self::note::canonical_environment;
 pub use self::note::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS, Note, NoteField};
+pub(crate) use self::stored::StoredIdentity;
 use crate::providers::Decoder;
 use crate::{Document, Error, ErrorCode, Provider, Result};
 
@@ -37,6 +39,7 @@ pub struct Event {
     signed_at: Timestamp,
     stale: bool,
     account: Option<Arc<str>>,
+    stored: Option<Arc<StoredIdentity>>,
 }
 
 /// All that the body says. The identity is read at once, and other fields when they are asked for.
@@ -184,7 +187,7 @@ impl Event {
             related_event_id: OnceLock::new(),
             note_texts: [const { OnceLock::new() }; NOTE_FIELDS.len()],
         });
-        Self { decoded, signed_at, stale: false, account: None }
+        Self { decoded, signed_at, stale: false, account: None, stored: None }
     }
 
     pub(crate) fn with_stale(self, stale: bool) -> Self {

@@ -138,13 +138,14 @@ impl Claim {
         let granted = decision.verdict == Verdict::Granted;
         *self.held.lock() =
             (granted && renewing).then_some(Request { guess: decision.after, ..held });
-        granted.then_some(()).ok_or_else(|| {
-            Error::new(
-                ErrorCode::LeaseLost,
-                "the lease ran out and someone else took over the event or its note: \
-                 give a slow handler a longer lease",
-            )
-        })
+        if granted {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorCode::LeaseLost,
+            "the lease ran out and someone else took over the event or its note: \
+             give a slow handler a longer lease",
+        ))
     }
 }
 

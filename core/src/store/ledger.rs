@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::StoreOptions;
-use super::drivers::{self, Handle};
+use super::handle::Handle;
 use super::policy::{Decision, Limits, Operation, Request};
 use crate::{Event, Result, db};
 
@@ -18,7 +18,7 @@ pub(super) struct Ledger {
 impl Ledger {
     pub fn open(store: &str, options: StoreOptions) -> Result<Self> {
         let (namespace, limits) = options.checked()?;
-        Ok(Self { store: drivers::open(store)?, namespace: namespace.into(), limits })
+        Ok(Self { store: Handle::open(store)?, namespace: namespace.into(), limits })
     }
 
     /// A request that holds no claim.
@@ -31,9 +31,7 @@ impl Ledger {
     }
 
     pub fn apply(&self, request: Request) -> Result<Decision> {
-        let deadline = db::deadline();
-        self.store.sweep_if_due(deadline);
-        self.store.records.apply(request, deadline)
+        self.store.write(db::deadline(), |driver, deadline| driver.apply(request, deadline))
     }
 }
 

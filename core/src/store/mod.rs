@@ -1,20 +1,25 @@
 //! Handles each event once, and each note's events in order.
 //!
-//! `policy` holds every rule, as a pure function of what is stored. A `store` holds statements, and
-//! makes reading, deciding and writing atomic. `Dedup`, `Inbox` and `Claim` are views of a `ledger`,
-//! which joins the two.
+//! `policy` holds every rule, as a pure function of what is stored. Each of the `drivers` holds one
+//! database's statements, and makes reading, deciding and writing atomic. `Dedup`, `Inbox` and
+//! `Claim` reach a driver through a `Ledger`, which adds their namespace and limits.
 
 mod claim;
-pub(crate) mod drivers;
+mod drivers;
+mod entry;
+mod handle;
 mod inbox;
 mod ledger;
 mod options;
 mod outcome;
 mod policy;
 mod record;
+mod row;
 
 pub use self::claim::{Claim, ClaimStatus};
-pub use self::inbox::{Counts, Entry, EntryState, Filter, Inbox};
+pub use self::entry::{Counts, Entry, EntryState, Filter};
+pub use self::handle::{keep_stores_open, migrate};
+pub use self::inbox::Inbox;
 use self::ledger::Ledger;
 pub use self::options::StoreOptions;
 pub use self::outcome::Outcome;
@@ -72,6 +77,11 @@ impl Dedup {
     /// The inbox over the same records.
     pub(crate) fn inbox(&self) -> Result<Inbox> {
         Inbox::over(self.0.clone())
+    }
+
+    /// Something that an operator must hear of, though no call failed. It is given once.
+    pub(crate) fn take_warning(&self) -> Option<String> {
+        self.0.store.driver.take_warning()
     }
 
     pub(crate) fn is_in_memory(&self) -> bool {

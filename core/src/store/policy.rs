@@ -6,7 +6,7 @@ use super::EntryState;
 use super::EntryState::{Dead, Done, Held, Waiting};
 use super::record::{NoteRecord, Record, Snapshot};
 use crate::Event;
-use crate::key::{self, Key};
+use crate::key;
 
 /// 10 s, then three times as long after each failure, up to 12 h. Ten attempts span 21 hours.
 const FIRST_BACK_OFF: i64 = 10_000;
@@ -32,6 +32,8 @@ pub(super) enum Operation {
     Put,
     /// A worker asks for a stored event.
     Take,
+    /// A worker finds that a stored event cannot be read.
+    Bury(Arc<str>),
     Renew,
     /// The holder is through, and leaves the record done, unmatched or waiting.
     Finish(EntryState),
@@ -46,8 +48,8 @@ pub(super) struct Request {
     pub namespace: Arc<str>,
     pub limits: Limits,
     pub event: Event,
-    pub key: Key,
-    pub note_key: Option<Key>,
+    pub key: Vec<u8>,
+    pub note_key: Option<Vec<u8>>,
     /// The fencing token of the claim that this request makes or holds.
     pub token: i64,
     /// What is probably stored. A right guess saves a remote store a round trip.
@@ -63,7 +65,15 @@ impl Request {
         event: Event,
         token: i64,
     ) -> Self {
-        let (key, note_key) = (key::of_event(namespace, &event), key::of_note(namespace, &event));
+        let owner = (&**namespace, event.account().unwrap_or_default());
+        let stored = event.stored().filter(|it| (&*it.namespace, &*it.account) == owner);
+        let (key, note_key) = match stored {
+            Some(stored) => (stored.key.clone(), stored.note_key.clone()),
+            None => (
+                key::of_event(namespace, &event).into(),
+                key::of_note(namespace, &event).map(Vec::from),
+            ),
+        };
         let (namespace, guess) = (Arc::clone(namespace), Snapshot::default());
         Self { operation, namespace, limits, event, key, note_key, token, guess }
     }
@@ -77,7 +87,7 @@ pub(super) enum Verdict {
     Busy,
     /// There is nothing to do: the event is done or in the inbox, or the claim is lost.
     Refused,
-    /// The event was out of attempts, and is now dead.
+    /// The event was out of attempts or unreadable, and is now dead.
     Buried,
 }
 
@@ -108,6 +118,7 @@ pub(super) fn decide(request: &Request, before: Snapshot, now: i64) -> Decision 
         Operation::Observe => draft.observe(),
         Operation::Put => draft.put(),
         Operation::Take => draft.take(),
+        Operation::Bury(error) => draft.bury(error),
         Operation::Renew => draft.renew(),
         Operation::Finish(state) => draft.finish(*state),
         Operation::Fail(error) => draft.fail(error),
@@ -154,7 +165,9 @@ impl Draft<'_> {
         self.arrive();
         let record = self.record.unwrap_or_else(|| self.new_record());
         if record.state == Dead {
-            self.start_again(record);
+            // The new copy replaces the stored one, which may be damaged.
+            self.start_again(Record { has_body: true, ..record });
+            self.replace = true;
         } else if record.state == Done || record.has_body {
             return Verdict::Refused;
         } else {
@@ -209,8 +222,11 @@ impl Draft<'_> {
 /// Claims.
 impl Draft<'_> {
     fn take(&mut self) -> Verdict {
-        let queued = |record: &Record| record.has_body && matches!(record.state, Waiting | Held);
-        let Some(record) = self.record.filter(queued) else { return Verdict::Refused };
+        let Some(record) = self.queued_record() else { return Verdict::Refused };
+        // The store repeated this request after its reply was lost.
+        if record.state == Held && self.own_record().is_some() {
+            return self.hold(record);
+        }
         if record.due_at > self.now || self.is_held() {
             return Verdict::Busy;
         }
@@ -224,6 +240,17 @@ impl Draft<'_> {
         self.raise_mark();
         // Counted now, so that an event that kills its worker also runs out of attempts.
         self.hold(Record { attempts: record.attempts + 1, ..record })
+    }
+
+    fn bury(&mut self, error: &Arc<str>) -> Verdict {
+        let Some(record) = self.queued_record() else { return Verdict::Refused };
+        self.record = Some(Record { state: Dead, ..record });
+        self.error = Some(Arc::clone(error));
+        Verdict::Buried
+    }
+
+    fn queued_record(&self) -> Option<Record> {
+        self.record.filter(|record| record.has_body && matches!(record.state, Waiting | Held))
     }
 
     fn renew(&mut self) -> Verdict {
@@ -248,6 +275,11 @@ impl Draft<'_> {
     }
 
     fn end_claim(&mut self, state: EntryState, due_at: i64) -> Verdict {
+        // A repeat after a lost reply. Another event of the note may have been claimed since.
+        let is_ours = |record: Record| record.token == self.request.token;
+        if state == Done && self.record.is_some_and(|it| it.state == Done && is_ours(it)) {
+            return Verdict::Granted;
+        }
         let Some(record) = self.own_record() else { return Verdict::Refused };
         // If it is no longer held, this is a repeat, or it was buried while its handler still ran.
         // Work that did get done is recorded even then.

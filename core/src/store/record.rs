@@ -31,10 +31,9 @@ impl Record {
         [state as i64, token, attempts, due_at, expires_at, has_body.into()]
     }
 
-    pub fn from_numbers(numbers: &[i64]) -> Option<Self> {
-        let &[state, token, attempts, due_at, expires_at, has_body] = numbers else { return None };
-        let state = EntryState::from_number(state)?;
-        Some(Self { state, token, attempts, due_at, expires_at, has_body: has_body != 0 })
+    pub fn from_numbers([state, token, attempts, due_at, expires_at, has_body]: [i64; 6]) -> Self {
+        let state = EntryState::from_number(state);
+        Self { state, token, attempts, due_at, expires_at, has_body: has_body != 0 }
     }
 }
 
@@ -54,9 +53,8 @@ impl NoteRecord {
         [self.mark, self.token, self.held_until, self.expires_at]
     }
 
-    pub fn from_numbers(numbers: &[i64]) -> Option<Self> {
-        let &[mark, token, held_until, expires_at] = numbers else { return None };
-        Some(Self { mark, token, held_until, expires_at })
+    pub fn from_numbers([mark, token, held_until, expires_at]: [i64; 4]) -> Self {
+        Self { mark, token, held_until, expires_at }
     }
 }
 

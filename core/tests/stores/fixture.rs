@@ -1,13 +1,15 @@
 //! An empty store, and events to put in it.
 
+use std::path::Path;
 use std::sync::{Barrier, LazyLock};
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
 use fiscalhook::{
     Claim, ClaimStatus, Dedup, Entry, Environment, ErrorCode, Event, Filter, Inbox, Provider,
     Receiver, ReceiverBuilder, Result, StoreOptions, Timestamp, Verifier, testing,
 };
+use rusqlite::Connection;
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -54,13 +56,54 @@ impl Store {
         Self { options: change(self.options.clone()), ..Self::at(self.location.clone()) }
     }
 
-    /// Each call has its own connections, as another process would.
+    /// A process shares one handle for each address. So each call spells the address in a new way,
+    /// and gets connections of its own, as another process would.
+    fn another_spelling(&self) -> String {
+        if self.is_postgres() {
+            let mark = if self.location.contains('?') { '&' } else { '?' };
+            return format!("{}{mark}application_name={}", self.location, support::unique_name());
+        }
+        let path = Path::new(&self.location);
+        let Some(directory) = path.parent().filter(|it| it.is_dir()) else {
+            return self.location.clone();
+        };
+        let detour = directory.join(support::unique_name());
+        fs::create_dir(&detour).unwrap();
+        detour.join("..").join(path.file_name().unwrap()).to_str().unwrap().to_owned()
+    }
+
+    pub fn is_postgres(&self) -> bool {
+        self.location.starts_with("postgres")
+    }
+
+    /// Runs a statement behind fiscalhook's back. On PostgreSQL it returns the rows as text.
+    pub fn sql(&self, statement: &str) -> String {
+        if self.is_postgres() {
+            return support::psql(&self.location, statement);
+        }
+        Connection::open(&self.location).unwrap().execute_batch(statement).unwrap();
+        String::new()
+    }
+
+    pub fn number(&self, query: &str) -> i64 {
+        if self.is_postgres() {
+            return self.sql(query).parse().unwrap();
+        }
+        Connection::open(&self.location).unwrap().query_row(query, [], |row| row.get(0)).unwrap()
+    }
+
+    /// Bytes as a SQL literal.
+    pub fn blob(&self, bytes: &[u8]) -> String {
+        let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        if self.is_postgres() { format!("'\\x{digits}'") } else { format!("x'{digits}'") }
+    }
+
     pub fn dedup(&self) -> Dedup {
-        Dedup::with_options(&self.location, self.options.clone()).unwrap()
+        Dedup::with_options(&self.another_spelling(), self.options.clone()).unwrap()
     }
 
     pub fn inbox(&self) -> Inbox {
-        Inbox::with_options(&self.location, self.options.clone()).unwrap()
+        Inbox::with_options(&self.another_spelling(), self.options.clone()).unwrap()
     }
 
     pub fn receiver(&self) -> ReceiverBuilder {

@@ -6,9 +6,14 @@
 mod support;
 
 mod claims;
+mod damage;
+mod files;
 mod fixture;
 mod inbox;
+mod lost_reply;
 mod opening;
 mod receiver;
+mod schema;
 mod table;
+mod upkeep;
 mod worker;

@@ -97,9 +97,9 @@ fn a_damaged_event_does_not_undo_the_one_before_it() {
     put(&store, ["a", "b"].map(authorized));
     let file = rusqlite::Connection::open(&store.location).unwrap();
     file.execute("UPDATE fiscalhook_events SET body = x'00' WHERE position = 2", []).unwrap();
-    assert!(worker(&store, "*", |_| Ok(())).work_until_idle().is_err());
+    worker(&store, "*", |_| Ok(())).work_until_idle().unwrap();
     let counts = store.inbox().counts().unwrap();
-    assert_eq!((counts.done, counts.waiting), (1, 1));
+    assert_eq!((counts.done, counts.dead), (1, 1));
 }
 
 #[test]

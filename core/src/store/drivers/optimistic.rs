@@ -8,9 +8,8 @@ use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::Instant;
 
-use super::damaged;
 use crate::Result;
-use crate::db::{time_left, timed_out};
+use crate::db::{time_left, timed_out, unavailable};
 use crate::store::policy::{Decision, Request, decide};
 use crate::store::record::{NoteRecord, Record, Snapshot};
 
@@ -104,13 +103,12 @@ pub(super) fn valid(now: i64, deadline: Instant) -> RangeInclusive<i64> {
 }
 
 pub(super) fn snapshot(record: Option<Vec<i64>>, note: Option<Vec<i64>>) -> Result<Snapshot> {
-    let unknown = || damaged("its form is unknown");
     Ok(Snapshot {
-        record: record
-            .map(|numbers| Record::from_numbers(&numbers).ok_or_else(unknown))
-            .transpose()?,
-        note: note
-            .map(|numbers| NoteRecord::from_numbers(&numbers).ok_or_else(unknown))
-            .transpose()?,
+        record: record.map(sized).transpose()?.map(Record::from_numbers),
+        note: note.map(sized).transpose()?.map(NoteRecord::from_numbers),
     })
+}
+
+fn sized<const N: usize>(numbers: Vec<i64>) -> Result<[i64; N]> {
+    numbers.try_into().map_err(|_| unavailable("it gave a record of the wrong length"))
 }

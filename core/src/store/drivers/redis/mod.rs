@@ -1,4 +1,4 @@
-//! The Redis store. A record is one key, whose value is its numbers with commas between.
+//! The Redis driver. A record is one key, whose value is its numbers with commas between.
 
 use std::ops::RangeInclusive;
 use std::slice;
@@ -6,22 +6,23 @@ use std::time::Instant;
 
 use redis::Script;
 
+use super::Driver;
 use super::optimistic::{self, StoreClock, Swap, Swapped};
-use super::{Queue, Records, damaged};
 use crate::Result;
 use crate::db::redis::Redis;
+use crate::db::unavailable;
 use crate::store::policy::{Decision, Request};
 use crate::store::record::{NoteRecord, Record};
 
 const SCHEMA_VERSION: i64 = 1;
 
-pub(super) struct RedisStore {
+pub(super) struct RedisDriver {
     database: Redis,
     script: Script,
     clock: StoreClock,
 }
 
-impl RedisStore {
+impl RedisDriver {
     pub fn new(url: &str) -> Result<Self> {
         let (database, script) =
             (Redis::new(url, SCHEMA_VERSION)?, Script::new(include_str!("swap.lua")));
@@ -38,11 +39,11 @@ impl RedisStore {
         // The braces put a namespace's keys in one cluster slot, as a script needs.
         let name =
             |what, key| format!("fiscalhook:{{{}}}:{what}:{}", request.namespace, hex::encode(key));
-        let mut call = self.script.key(name("event", request.key));
+        let mut call = self.script.key(name("event", &request.key));
         call.arg(valid.start()).arg(valid.end());
         call.arg(&[seen.record, after.record].map(|record| value(record.map(Record::to_numbers))));
         call.arg(after.record.map_or(0, |record| record.expires_at));
-        if let Some(key) = request.note_key {
+        if let Some(key) = &request.note_key {
             call.key(name("note", key));
             call.arg(&[seen.note, after.note].map(|note| value(note.map(NoteRecord::to_numbers))));
             call.arg(after.note.map_or(0, |note| note.expires_at));
@@ -58,7 +59,11 @@ impl RedisStore {
     }
 }
 
-impl Records for RedisStore {
+impl Driver for RedisDriver {
+    fn connect(&self, deadline: Instant) -> Result<()> {
+        self.database.run(deadline, async |_| Ok(()))
+    }
+
     fn apply(&self, request: Request, deadline: Instant) -> Result<Decision> {
         let mut results = self.clock.settle(slice::from_ref(&request), deadline, |swaps, valid| {
             swaps.iter().map(|swap| self.swap(swap, &valid, deadline)).collect()
@@ -70,10 +75,6 @@ impl Records for RedisStore {
     fn sweep(&self, _: Instant) -> Result<()> {
         Ok(())
     }
-
-    fn queue(&self) -> Option<&dyn Queue> {
-        None
-    }
 }
 
 fn value<const N: usize>(numbers: Option<[i64; N]>) -> String {
@@ -81,6 +82,6 @@ fn value<const N: usize>(numbers: Option<[i64; N]>) -> String {
 }
 
 fn numbers(value: &str) -> Result<Option<Vec<i64>>> {
-    let parse = || value.split(',').map(|number| number.parse().map_err(damaged)).collect();
+    let parse = || value.split(',').map(|number| number.parse().map_err(unavailable)).collect();
     (!value.is_empty()).then(parse).transpose()
 }

@@ -1,0 +1,16 @@
+//! All that the SQLite store needs from the operating system, beyond SQLite itself.
+//!
+//! Each system's file gives `identity`, `read_start` and `Locks`, with the same signatures.
+
+#[cfg(target_os = "linux")]
+mod linux;
+mod unix;
+
+#[cfg(target_os = "linux")]
+pub(super) use self::linux::{Locks, identity};
+pub(super) use self::unix::read_start;
+#[cfg(not(target_os = "linux"))]
+pub(super) use self::unix::{Locks, identity};
+
+/// Tells one file from another, whatever its name: the device and the file's number on it.
+pub(super) type Identity = (u64, u64);

@@ -1,0 +1,39 @@
+//! What works on any Unix.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::Path;
+
+use super::Identity;
+
+pub fn identity(path: &Path) -> io::Result<Identity> {
+    path.metadata().map(|metadata| (metadata.dev(), metadata.ino()))
+}
+
+/// Reads a file's first bytes without moving its position, which a forked child shares.
+pub fn read_start(file: &File, buffer: &mut [u8]) -> io::Result<usize> {
+    file.read_at(buffer, 0)
+}
+
+/// No extra locks: outside Linux they would collide with SQLite's own. The check after each commit
+/// still refuses to acknowledge a write to a deleted log.
+#[cfg_attr(target_os = "linux", allow(dead_code))]
+pub struct Locks;
+
+#[cfg_attr(target_os = "linux", allow(dead_code))]
+impl Locks {
+    pub fn new(_database: &Path) -> io::Result<Self> {
+        Ok(Self)
+    }
+
+    pub fn mark_in_use(&mut self, _log_index: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn try_lock(&self) -> io::Result<bool> {
+        Ok(true)
+    }
+
+    pub fn unlock(&self) {}
+}

@@ -1,0 +1,36 @@
+//! Reads the columns that several queries share.
+
+use tokio_postgres::Row;
+use tokio_postgres::types::{FromSql, ToSql, Type};
+
+use crate::Result;
+use crate::db::unavailable;
+use crate::store::drivers::optimistic;
+use crate::store::record::Snapshot;
+use crate::store::row::EventRow;
+
+pub type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
+
+pub fn get<'a, T: FromSql<'a>>(row: &'a Row, column: usize) -> Result<T> {
+    row.try_get(column).map_err(unavailable)
+}
+
+/// Reads the first ten columns, which are in the order of the fields.
+pub fn event_row(row: &Row) -> Result<EventRow> {
+    Ok(EventRow {
+        key: get(row, 0)?,
+        note_key: get(row, 1)?,
+        provider: get(row, 2)?,
+        account: get(row, 3)?,
+        id: get(row, 4)?,
+        r#type: get(row, 5)?,
+        r#ref: get(row, 6)?,
+        signed_at: get(row, 7)?,
+        body: get(row, 8)?,
+        checksum: get(row, 9)?,
+    })
+}
+
+pub fn snapshot(row: &Row, first_column: usize) -> Result<Snapshot> {
+    optimistic::snapshot(get(row, first_column)?, get(row, first_column + 1)?)
+}
