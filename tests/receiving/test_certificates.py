@@ -152,6 +152,7 @@ def test_the_default_files_are_used(postgres, home):
     assert connects(f"{url}?sslmode=require")
     install("same-name.crt", "root.crt")
     assert not connects(f"{url}?sslmode=require")
+    assert attempt(f"{url}?sslmode=no-verify") == "ok"
     install("root.crt", "root.crt")
     assert connects(f"{url}?sslmode=verify-full")
 

@@ -81,9 +81,14 @@ impl Handle {
             return Ok(deadline);
         }
         let allowed = db::time_left(deadline);
-        self.connecting.submit((), deadline, |callers| {
+        let shared = self.connecting.submit((), deadline, |callers| {
             self.driver.connect(deadline).map(|()| callers.to_vec())
-        })?;
+        });
+        match shared {
+            // Only the driver knows whether this caller's time went on waiting for an upgrade.
+            Err(error) if error == db::timed_out() => self.driver.connect(deadline)?,
+            shared => shared?,
+        }
         self.has_connected.store(true, Relaxed);
         Ok(if Instant::now() < deadline { deadline } else { Instant::now() + allowed })
     }

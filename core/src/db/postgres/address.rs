@@ -186,6 +186,8 @@ impl Host {
 enum Mode {
     Disable,
     Prefer,
+    /// node-postgres's word for `require` with no default authority.
+    NoVerify,
     Require,
     VerifyCa,
     VerifyFull,
@@ -197,7 +199,7 @@ fn tls(settings: &Settings) -> Result<(SslMode, Tls)> {
         ("disable", Mode::Disable),
         ("allow", Mode::Prefer),
         ("require", Mode::Require),
-        ("no-verify", Mode::Require),
+        ("no-verify", Mode::NoVerify),
         ("verify-ca", Mode::VerifyCa),
         ("verify-full", Mode::VerifyFull),
     ];
@@ -219,7 +221,7 @@ fn tls(settings: &Settings) -> Result<(SslMode, Tls)> {
     let roots = match given("sslrootcert") {
         _ if wants_system_roots => None,
         // The default file is not for `prefer`: where its check fails, libpq goes on without TLS.
-        None if mode > Mode::Prefer => default("sslrootcert", "root.crt"),
+        None if mode >= Mode::Require => default("sslrootcert", "root.crt"),
         roots => roots,
     };
     let mut tls = Tls::new(match (mode, &roots) {

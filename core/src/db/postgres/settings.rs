@@ -80,8 +80,8 @@ pub(super) fn read(url: &str) -> Result<Settings> {
     // Empty, so that the normalized URL does not look for a service again.
     settings.values.insert("service", String::new());
     for (name, variable) in OPTIONS.iter().filter(|(_, variable)| !variable.is_empty()) {
-        if let Ok(value) = env::var(variable) {
-            settings.values.entry(name).or_insert(value);
+        if let Some(value) = env::var_os(variable) {
+            settings.values.entry(name).or_insert(value.to_string_lossy().into());
         }
     }
     if env::var("PGREQUIRESSL").is_ok_and(|value| value.starts_with('1')) {
@@ -156,7 +156,8 @@ fn split_hosts(list: &str) -> Option<(String, String)> {
 
 /// Says whether the option is known.
 fn set(settings: &mut Settings, name: &str, value: String) -> bool {
-    let is_verified = settings.get("sslmode").is_some_and(|mode| mode.starts_with("verify"));
+    let is_verified =
+        settings.get("sslmode").is_some_and(|mode| mode.to_lowercase().starts_with("verify"));
     let (name, value) = match (name, &*value) {
         // Other spellings of `sslmode`. They never weaken a stricter one.
         ("ssl" | "requiressl", _) if is_verified => return true,
