@@ -2,8 +2,15 @@
 
 PHP_LIBRARY := $(ARTIFACTS)/libfiscalhook_php.$(if $(filter Darwin,$(shell uname)),dylib,so)
 PHP := php -d extension=$(CURDIR)/dist/fiscalhook.so
+PHP_ALONE := php -n -d extension=$(CURDIR)/dist/fiscalhook.so
 
-.PHONY: dist-php install-php test-php lint-php example-php
+# Valgrind sees each of PHP's allocations only with PHP's own allocator off. A crash needs it on:
+# it enforces the memory limit and frees PHP's values, so that what is left was leaked by Rust.
+VALGRIND_CRASH := ZEND_DONT_UNLOAD_MODULES=1 valgrind --quiet --error-exitcode=99 --num-callers=50 --leak-check=full \
+	--show-leak-kinds=definite --errors-for-leak-kinds=definite --suppressions=bindings/php/tests/valgrind.supp
+VALGRIND := USE_ZEND_ALLOC=0 $(VALGRIND_CRASH)
+
+.PHONY: dist-php install-php test-php valgrind-php lint-php example-php
 
 # A running PHP has the old file mapped, so the new one is renamed over it, never written into it.
 dist-php:
@@ -19,6 +26,14 @@ install-php: build-packages dist-php
 test-php: dist-php
 	scripts/with-servers $(PHP) "$$(command -v phpunit)" --configuration bindings/php/phpunit.xml
 	$(PHP) "$$(command -v phpunit)" --do-not-cache-result --bootstrap dist/php/autoload.php examples/php/tests
+	$(VALGRIND) $(PHP_ALONE) bindings/php/tests/scripts/tour.php
+	for crash in memory callback destructor; do \
+		$(VALGRIND_CRASH) $(PHP_ALONE) bindings/php/tests/scripts/crash.php $$crash >/dev/null; \
+		[ $$? = 255 ] || exit 1; done
+
+# The whole suite, which takes minutes.
+valgrind-php: dist-php
+	scripts/with-servers env $(VALGRIND) $(PHP) -d pcre.jit=0 "$$(command -v phpunit)" --configuration bindings/php/phpunit.xml
 
 # Debian has the PSR-15 interfaces only in an extension that conflicts with Laravel's packages.
 # So it is unpacked here, and one test loads it.

@@ -31,8 +31,8 @@ pub fn message(value: &Zval) -> Result<Cow<'_, str>> {
     let thrown = value.object().filter(|object| object.instance_of(ce::throwable()));
     if let Some(thrown) = thrown {
         let class = thrown.get_class_name().unwrap_or_default();
-        let text = thrown.try_call_method("getMessage", vec![]).unwrap_or_default();
-        let text = String::from_utf8_lossy(bytes(&text).unwrap_or_default());
+        let text = zend::call_method(thrown, "getMessage", vec![]);
+        let text = String::from_utf8_lossy(text.as_deref().and_then(bytes).unwrap_or_default());
         return Ok(format!("{class}: {text}").into());
     }
     let text = bytes(value).ok_or_else(|| bridge::wrong_type("error", "a Throwable or text"))?;

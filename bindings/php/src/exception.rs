@@ -14,8 +14,10 @@ const CODE: &str = "errorCode";
 const STATUS: &str = "httpStatus";
 
 const GETTERS: [Function; 2] = [
-    Function::new("getErrorCode", handler!(|call| Ok(call.protected(CODE)))).returns(Type::STRING),
-    Function::new("getHttpStatus", handler!(|call| Ok(call.protected(STATUS)))).returns(Type::INT),
+    Function::new("getErrorCode", handler!(|call| Ok(value(call.protected::<String>(CODE)))))
+        .returns(Type::STRING),
+    Function::new("getHttpStatus", handler!(|call| Ok(value(call.protected::<i64>(STATUS)))))
+        .returns(Type::INT),
 ];
 
 static BASE: Entry = Entry::new();

@@ -70,12 +70,14 @@ final class OnceTest extends TestCase
         self::assertSame(['mine'], self::invoices($pdo));
     }
 
-    /** @testWith ["pgsql", "SELECT nothing"]
-     *            ["sqlite", "INSERT OR ROLLBACK INTO invoices VALUES (NULL)"]
-     *            ["mysql", "ROLLBACK"]
-     */
-    public function testATransactionThatTheWorkAbortedIsNotTakenForACommit(string $driver, string $abort): void
+    /** @dataProvider drivers */
+    public function testATransactionThatTheWorkAbortedIsNotTakenForACommit(string $driver): void
     {
+        $abort = match ($driver) {
+            'pgsql' => 'SELECT nothing',
+            'sqlite' => 'INSERT OR ROLLBACK INTO invoices VALUES (NULL)',
+            'mysql' => 'ROLLBACK',
+        };
         [$pdo, $event] = [self::connect($driver), self::event()];
         $swallow = fn () => self::thrownBy(fn () => [$pdo->exec($abort), throw new \Exception()]);
         self::assertInstanceOf(PDOException::class, self::thrownBy(fn () => once($pdo, $event, 'a', $swallow)));

@@ -10,7 +10,7 @@ use ext_php_rs::error::Result;
 use ext_php_rs::ffi;
 use ext_php_rs::flags::{ClassFlags, DataType};
 use ext_php_rs::types::{ZendStr, Zval};
-use ext_php_rs::zend::{ClassEntry, ZendObjectHandlers, ZendType};
+use ext_php_rs::zend::{ClassEntry, ZendType};
 
 use super::{Function, object};
 
@@ -38,7 +38,7 @@ pub trait Class: Clone + 'static {
     fn entry() -> &'static Entry;
 }
 
-/// A public `readonly` property. Its getter runs at most once for each object.
+/// A public `readonly` property: its name, its type, and what builds its value, once for each object.
 pub struct Property<T>(pub &'static str, pub Type, pub fn(&T) -> Zval);
 
 /// A declared PHP type, of a property or of a result.
@@ -79,26 +79,23 @@ impl Type {
     }
 }
 
-/// Where a class is kept from start-up on.
-pub struct Entry {
-    class: AtomicPtr<ClassEntry>,
-    pub(super) handlers: AtomicPtr<ZendObjectHandlers>,
-}
+/// Where a class is kept from start-up on. PHP calls its description of a class an entry.
+pub struct Entry(AtomicPtr<ClassEntry>);
 
 impl Entry {
     pub const fn new() -> Self {
-        Self { class: AtomicPtr::new(ptr::null_mut()), handlers: AtomicPtr::new(ptr::null_mut()) }
+        Self(AtomicPtr::new(ptr::null_mut()))
     }
 
     pub fn get(&self) -> &'static ClassEntry {
         // SAFETY: the engine keeps an internal class for as long as the extension is loaded.
-        unsafe { self.class.load(Relaxed).as_ref() }.expect("classes are registered at start-up")
+        unsafe { self.0.load(Relaxed).as_ref() }.expect("classes are registered at start-up")
     }
 
     /// Keeps a registered class, and the argument tables that the engine goes on pointing to.
     pub fn set(&self, class: &'static mut ClassEntry, argument_tables: impl Sized) {
         std::mem::forget(argument_tables);
-        self.class.store(class, Relaxed);
+        self.0.store(class, Relaxed);
     }
 }
 
@@ -115,10 +112,11 @@ pub fn register<T: Class>() -> Result<()> {
     for method in T::METHODS {
         builder = builder.method(method.builder(), method.flags);
     }
-    builder.registration(complete::<T>).register()
+    builder.registration(finish_class::<T>).register()
 }
 
-fn complete<T: Class>(class: &'static mut ClassEntry, argument_tables: impl Sized) {
+/// Adds what ext-php-rs's builder cannot declare.
+fn finish_class<T: Class>(class: &'static mut ClassEntry, argument_tables: impl Sized) {
     for Property(name, r#type, _) in T::PROPERTIES {
         let mut no_default = Zval::new();
         no_default.u1.type_info = ffi::IS_UNDEF;
@@ -139,11 +137,11 @@ fn complete<T: Class>(class: &'static mut ClassEntry, argument_tables: impl Size
     for method in T::METHODS {
         method.hide_secrets(Some(class));
     }
-    class.__bindgen_anon_2.create_object = Some(object::create::<T>);
-    T::entry().handlers.store(Box::leak(Box::new(object::handlers::<T>())), Relaxed);
+    class.__bindgen_anon_2.create_object = Some(object::create);
     T::entry().set(class, argument_tables);
 }
 
+/// A string that PHP keeps for the life of the process.
 pub(super) fn interned(text: &str) -> *mut ZendStr {
     ZendStr::new_interned(text, true).into_raw()
 }

@@ -1,9 +1,12 @@
 //! Declares functions and methods, and runs their calls.
 
 use std::ffi::c_void;
+use std::ptr::{self, NonNull};
+use std::slice;
 
 use ext_php_rs::args::Arg;
 use ext_php_rs::builders::FunctionBuilder;
+use ext_php_rs::convert::FromZval;
 use ext_php_rs::ffi;
 use ext_php_rs::flags::{DataType, MethodFlags};
 use ext_php_rs::types::{ZendHashTable, ZendObject, ZendStr, Zval};
@@ -11,13 +14,15 @@ use ext_php_rs::zend::{ClassEntry, ExecuteData};
 use fiscalhook::Result;
 
 use super::class::interned;
-use super::{Class, Type, object};
-use crate::exception;
+use super::{Class, Type, fatal, object};
 
 /// The parameters that stack traces leave out. `$_SERVER`, given as headers, holds the environment.
 const SENSITIVE: [&str; 4] = ["secret", "secrets", "store", "headers"];
 
 const ZEND_ATTRIBUTE_PERSISTENT: u32 = 1;
+
+/// The size of a call's frame, counted in values.
+const FRAME_SLOTS: usize = size_of::<ExecuteData>().div_ceil(size_of::<Zval>());
 
 unsafe extern "C" {
     fn zend_add_attribute(
@@ -101,87 +106,79 @@ impl Function {
 
     /// Puts `#[\SensitiveParameter]` on the registered function, or on the method of `class`.
     pub fn hide_secrets(&self, class: Option<&ClassEntry>) {
-        let table = match class {
-            Some(class) => &raw const class.function_table,
-            // SAFETY: the globals are set up before any extension starts.
-            None => unsafe { (*ffi::ext_php_rs_compiler_globals()).function_table },
-        };
-        // SAFETY: the table is the engine's, and holds functions.
-        let function = unsafe {
-            ffi::zend_hash_str_find_ptr_lc(table, self.name.as_ptr().cast(), self.name.len())
-                .cast::<ffi::zend_function>()
-                .as_mut()
-        };
-        let function = function.expect("the function was registered");
+        let function = find(class, self.name).expect("the function was registered");
         let parameters = (1..).zip(self.required.iter().chain(self.optional));
         for (number, _) in parameters.filter(|(_, name)| SENSITIVE.contains(name)) {
             let name = interned("SensitiveParameter");
-            // SAFETY: every kind of function starts with `common`.
+            // SAFETY: every kind of function starts with `common`, and the name is never freed.
             unsafe {
-                let attributes = &raw mut function.common.attributes;
+                let attributes = &raw mut (*function.as_ptr()).common.attributes;
                 zend_add_attribute(attributes, name, 0, ZEND_ATTRIBUTE_PERSISTENT, number, 0);
             }
         }
     }
 }
 
+/// A method of `class`, or else a global function.
+///
+/// ext-php-rs's own lookup returns a copy, and reads past the end of a built-in function to make it.
+pub(super) fn find(class: Option<&ClassEntry>, name: &str) -> Option<NonNull<ffi::zend_function>> {
+    // SAFETY: the engine's tables are set up before any extension starts, and hold functions.
+    NonNull::new(unsafe {
+        let table = match class {
+            Some(class) => &raw const class.function_table,
+            None => (*ffi::ext_php_rs_compiler_globals()).function_table,
+        };
+        ffi::zend_hash_str_find_ptr_lc(table, name.as_ptr().cast(), name.len()).cast()
+    })
+}
+
 /// A call in progress.
 pub struct Call<'a> {
     frame: &'a ExecuteData,
-    count: u32,
+    given: &'a [Zval],
     null: Zval,
 }
 
 impl Call<'_> {
     /// The arguments in their declared order, with null for those left out.
     pub fn arguments<const N: usize>(&self) -> [&Zval; N] {
-        std::array::from_fn(|index| {
-            // SAFETY: the frame holds `count` arguments until the call returns.
-            let given = (index < self.count as usize)
-                .then(|| unsafe { self.frame.zend_call_arg(index) })
-                .flatten();
-            given.map_or(&self.null, |argument| Zval::dereference(argument))
-        })
+        std::array::from_fn(|index| self.given.get(index).map_or(&self.null, Zval::dereference))
     }
 
     /// The Rust value in `$this`.
     pub fn this<T: Class>(&self) -> Result<&T> {
-        object::state(self.object())?.get().ok_or_else(object::not_made_here)
+        object::contents_as(self.object()).ok_or_else(object::not_made_here)
     }
 
     /// Gives `$this` its value, for a constructor or `__unserialize`.
     pub fn initialize<T: Class>(&self, value: T) -> Result<Zval> {
-        let read_only = |_| bridge::invalid_config(format!("a {} cannot be changed", T::NAME));
-        object::state(self.object())?.set(value).map_err(read_only)?;
+        object::initialize(self.object(), value)?;
         Ok(Zval::null())
     }
 
     /// A property that `$this` declares as protected.
-    pub fn protected(&self, name: &str) -> Zval {
-        let object = std::ptr::from_ref(self.object()).cast_mut();
-        let mut scratch = Zval::new();
-        // SAFETY: the engine returns a live value, which is either in the object or in `scratch`.
-        unsafe {
-            let (class, text) = ((*object).ce, name.as_ptr().cast());
-            let found =
-                ffi::zend_read_property(class, object, text, name.len(), true, &mut scratch);
-            (*found).dereference().shallow_clone()
-        }
+    pub fn protected<T: for<'a> FromZval<'a>>(&self, name: &str) -> Option<T> {
+        self.object().get_property(name).ok()
     }
 
-    /// The one way in from PHP: it counts the arguments, and throws errors and panics.
+    /// Runs a call from PHP: it counts the arguments, and throws errors and panics.
     pub fn run(frame: &ExecuteData, result: &mut Zval, body: impl FnOnce(&Call) -> Result<Zval>) {
-        // SAFETY: the engine has set up this frame for a call to one of our functions.
-        let (count, declared) = unsafe { (frame.This.u2.num_args, &(*frame.func).common) };
-        let (least, most) = (declared.required_num_args, declared.num_args);
-        if !(least..=most).contains(&count) {
-            // SAFETY: it only reads the current frame.
-            return unsafe { ffi::zend_wrong_parameters_count_error(least, most) };
-        }
-        match bridge::guard(|| body(&Call { frame, count, null: Zval::null() })) {
-            Ok(value) => *result = value,
-            Err(error) => exception::throw(&error),
-        }
+        // SAFETY: the engine has set up this frame for a call to one of our functions. The
+        // arguments follow it, one after another, until the call returns.
+        let given = unsafe {
+            let (count, declared) = (frame.This.u2.num_args, &(*frame.func).common);
+            let (least, most) = (declared.required_num_args, declared.num_args);
+            if !(least..=most).contains(&count) {
+                return ffi::zend_wrong_parameters_count_error(least, most);
+            }
+            let first = ptr::from_ref(frame).cast::<Zval>().add(FRAME_SLOTS);
+            slice::from_raw_parts(first, count as usize)
+        };
+        fatal::enter(|| {
+            *result = body(&Call { frame, given, null: Zval::null() })?;
+            Ok(())
+        });
     }
 
     fn object(&self) -> &ZendObject {

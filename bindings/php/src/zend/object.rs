@@ -1,55 +1,78 @@
-//! The objects of a [`Class`].
+//! The objects of a [`Class`]: PHP's own object, with a Rust value stored just ahead of it.
 //!
-//! Their properties are ordinary `readonly` ones that start unset. Each handler fills in what is
+//! Their properties are ordinary `readonly` ones that start unset. Each handler builds what is
 //! asked for and leaves the rest to PHP's standard handler, so the semantics and the errors are
 //! PHP's own, and reading a property again does not come here at all.
 
+use std::any::Any;
 use std::cell::OnceCell;
 use std::ffi::{c_int, c_void};
 use std::mem::offset_of;
 use std::ptr;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::LazyLock;
 
 use ext_php_rs::ffi;
 use ext_php_rs::types::{ZendHashTable, ZendObject, ZendStr, Zval};
 use ext_php_rs::zend::{ClassEntry, ZendObjectHandlers};
 use fiscalhook::{Error, Result};
 
-use super::{Class, Property};
-use crate::exception;
+use super::{Class, Property, fatal, value};
 
 const UNCOMPARABLE: c_int = 1;
 
+/// Where the engine remembers a property's position between two runs of one instruction.
 type Cache = *mut *mut c_void;
 
-/// The engine's part comes last, as its property slots run on past its end.
+/// PHP's part comes last, because its property slots run on past its end.
 #[repr(C)]
-struct Object<T> {
-    state: OnceCell<T>,
-    std: ZendObject,
+struct Object {
+    /// Empty until a constructor has run.
+    contents: OnceCell<Box<dyn Contents>>,
+    php: ZendObject,
+}
+
+/// What the handlers need from the Rust value of any class.
+trait Contents: Any {
+    fn property_name(&self, index: usize) -> &'static str;
+    fn build_property(&self, index: usize) -> Zval;
+    fn duplicate(&self) -> Box<dyn Contents>;
+}
+
+impl<T: Class> Contents for T {
+    fn property_name(&self, index: usize) -> &'static str {
+        T::PROPERTIES[index].0
+    }
+
+    fn build_property(&self, index: usize) -> Zval {
+        let Property(_, _, build) = T::PROPERTIES[index];
+        build(self)
+    }
+
+    fn duplicate(&self) -> Box<dyn Contents> {
+        Box::new(self.clone())
+    }
 }
 
 /// Hands a Rust value to PHP.
-pub fn new_object<T: Class>(value: T) -> Zval {
-    let mut zval = Zval::new();
-    // SAFETY: the class is `T`'s, and the new object's one reference passes to `zval`.
-    zval.value.obj = unsafe { allocate(OnceCell::from(value)) };
-    zval.u1.type_info = ffi::IS_OBJECT_EX;
-    zval
+pub fn new_object<T: Class>(contents: T) -> Zval {
+    let object = T::entry().get().new();
+    initialize(&object, contents).expect("a new object is empty");
+    value(object)
 }
 
 /// The Rust value in an argument, if it is a constructed object of `T`'s class.
 pub fn instance<T: Class>(argument: &Zval) -> Option<&T> {
-    state(argument.object()?).ok()?.get()
+    contents_as(argument.object()?)
 }
 
-/// Where an object keeps its value. It is empty until a constructor has run.
-pub(super) fn state<T: Class>(object: &ZendObject) -> Result<&OnceCell<T>> {
-    if !ptr::eq(object.handlers, T::entry().handlers.load(Relaxed)) {
-        return Err(not_made_here());
-    }
-    // SAFETY: only `allocate::<T>` gives an object these handlers.
-    Ok(unsafe { &*cell(ptr::from_ref(object).cast_mut()) })
+pub(super) fn contents_as<T: Class>(object: &ZendObject) -> Option<&T> {
+    let contents: &dyn Any = &**contents(object)?.get()?;
+    contents.downcast_ref()
+}
+
+pub(super) fn initialize<T: Class>(object: &ZendObject, value: T) -> Result<()> {
+    let read_only = |_| bridge::invalid_config(format!("a {} cannot be changed", T::NAME));
+    contents(object).ok_or_else(not_made_here)?.set(Box::new(value)).map_err(read_only)
 }
 
 pub(super) fn not_made_here() -> Error {
@@ -58,177 +81,154 @@ pub(super) fn not_made_here() -> Error {
     )
 }
 
-pub(super) fn handlers<T: Class>() -> ZendObjectHandlers {
-    ZendObjectHandlers {
-        offset: offset_of!(Object<T>, std) as _,
-        free_obj: Some(free::<T>),
-        clone_obj: Some(clone::<T>),
-        read_property: Some(read::<T>),
-        write_property: Some(write::<T>),
-        has_property: Some(has::<T>),
-        unset_property: Some(unset::<T>),
-        get_property_ptr_ptr: Some(borrow::<T>),
-        get_properties: Some(list::<T>),
-        get_gc: Some(references),
-        compare: Some(compare::<T>),
-        // SAFETY: the engine never changes its standard handlers.
-        ..unsafe { ffi::std_object_handlers }
-    }
+/// Gives `None` for an object of any other extension, or of PHP code.
+fn contents(object: &ZendObject) -> Option<&OnceCell<Box<dyn Contents>>> {
+    // SAFETY: only `create` gives an object these handlers.
+    ptr::eq(object.handlers, &*HANDLERS)
+        .then(|| unsafe { &(*whole(ptr::from_ref(object).cast_mut())).contents })
 }
 
-// SAFETY, for all below: the engine calls a handler with live arguments, and with an object that
-// came from `allocate::<T>`. The classes are final and have no parent, so slot `n` is property `n`.
-
-pub(super) unsafe extern "C" fn create<T: Class>(_: *mut ClassEntry) -> *mut ZendObject {
-    unsafe { allocate(OnceCell::<T>::new()) }
+fn whole(object: *mut ZendObject) -> *mut Object {
+    object.wrapping_byte_sub(offset_of!(Object, php)).cast()
 }
 
-unsafe fn allocate<T: Class>(state: OnceCell<T>) -> *mut ZendObject {
-    const { assert!(align_of::<T>() <= ffi::ZEND_MM_ALIGNMENT as usize) };
-    let class = ptr::from_ref(T::entry().get()).cast_mut();
-    unsafe {
-        let object =
-            ffi::ext_php_rs_zend_object_alloc(size_of::<Object<T>>(), class).cast::<Object<T>>();
-        (&raw mut (*object).state).write(state);
-        let std = &raw mut (*object).std;
-        ffi::zend_object_std_init(std, class);
-        ffi::object_properties_init(std, class);
-        (*std).handlers = T::entry().handlers.load(Relaxed);
-        std
-    }
+/// The classes are final and have no parent, so slot `n` holds property `n`.
+fn slots(object: *mut ZendObject) -> *mut Zval {
+    object.wrapping_byte_add(offset_of!(ZendObject, properties_table)).cast()
 }
 
-unsafe fn cell<T>(object: *mut ZendObject) -> *mut OnceCell<T> {
-    unsafe { object.byte_sub(offset_of!(Object<T>, std)).cast() }
+fn slot_count(object: &ZendObject) -> c_int {
+    object.get_class_entry().default_properties_count
 }
 
-unsafe fn slots(object: *mut ZendObject) -> *mut Zval {
-    unsafe { (&raw mut (*object).properties_table).cast() }
-}
-
-/// Builds the named property, or all of them. It returns false once it has thrown.
-unsafe fn fill<T: Class>(object: *mut ZendObject, name: Option<&ZendStr>) -> bool {
-    let wanted = |own: &str| name.is_none_or(|name| name.as_bytes() == own.as_bytes());
-    let filled = bridge::guard(|| unsafe {
-        for (index, Property(own, _, get)) in T::PROPERTIES.iter().enumerate() {
-            let slot = slots(object).add(index);
-            if wanted(own) && (*slot).u1.type_info == ffi::IS_UNDEF {
-                slot.write(get((*cell(object)).get().ok_or_else(not_made_here)?));
+/// Builds the named property, or all of them, unless that is done. It gives false if it threw.
+fn build_properties(object: &ZendObject, only: Option<&ZendStr>) -> bool {
+    fatal::enter(|| {
+        for index in 0..slot_count(object) as usize {
+            let contents = contents(object).and_then(OnceCell::get).ok_or_else(not_made_here)?;
+            if only.is_none_or(|name| name.as_bytes() == contents.property_name(index).as_bytes()) {
+                let slot = slots(ptr::from_ref(object).cast_mut()).wrapping_add(index);
+                // SAFETY: the object has this slot, and an unset one holds nothing to release.
+                unsafe {
+                    if (*slot).u1.type_info == ffi::IS_UNDEF {
+                        let built = contents.build_property(index);
+                        // A shutdown function may yet read the property.
+                        if !fatal::has_crashed() {
+                            slot.write(built);
+                        }
+                    }
+                }
             }
         }
         Ok(())
-    });
-    filled.inspect_err(exception::throw).is_ok()
+    })
 }
 
-unsafe extern "C" fn free<T: Class>(object: *mut ZendObject) {
+// SAFETY, for all below: the engine calls a handler with live arguments, and with an object that
+// came from `create`.
+
+/// A handler that builds the property and then calls PHP's `$standard` one, or gives `$if_thrown`.
+macro_rules! build_then {
+    ($standard:ident($($rest:ident: $type:ty),*) -> $result:ty, or $if_thrown:expr) => {{
+        unsafe extern "C" fn handler(
+            object: *mut ZendObject,
+            name: *mut ZendStr,
+            $($rest: $type),*
+        ) -> $result {
+            unsafe {
+                let is_built = build_properties(&*object, name.as_ref());
+                if is_built { ffi::$standard(object, name, $($rest),*) } else { $if_thrown }
+            }
+        }
+        Some(handler)
+    }};
+}
+
+static HANDLERS: LazyLock<ZendObjectHandlers> = LazyLock::new(|| ZendObjectHandlers {
+    offset: offset_of!(Object, php) as _,
+    free_obj: Some(free),
+    clone_obj: Some(clone),
+    read_property: build_then!(
+        zend_std_read_property(mode: c_int, cache: Cache, scratch: *mut Zval) -> *mut Zval,
+        or &raw mut (*ffi::ext_php_rs_executor_globals()).uninitialized_zval
+    ),
+    write_property: build_then!(
+        zend_std_write_property(value: *mut Zval, cache: Cache) -> *mut Zval,
+        or &raw mut (*ffi::ext_php_rs_executor_globals()).error_zval
+    ),
+    get_property_ptr_ptr: build_then!(
+        zend_std_get_property_ptr_ptr(mode: c_int, cache: Cache) -> *mut Zval,
+        or &raw mut (*ffi::ext_php_rs_executor_globals()).error_zval
+    ),
+    has_property: build_then!(zend_std_has_property(check: c_int, cache: Cache) -> c_int, or 0),
+    unset_property: build_then!(zend_std_unset_property(cache: Cache) -> (), or ()),
+    get_properties: Some(all_properties),
+    get_gc: Some(references),
+    compare: Some(compare),
+    ..unsafe { ffi::std_object_handlers }
+});
+
+pub(super) unsafe extern "C" fn create(class: *mut ClassEntry) -> *mut ZendObject {
     unsafe {
-        let state = (*cell::<T>(object)).take();
+        let object = ffi::ext_php_rs_zend_object_alloc(size_of::<Object>(), class).cast::<Object>();
+        (&raw mut (*object).contents).write(OnceCell::new());
+        let php = &raw mut (*object).php;
+        ffi::zend_object_std_init(php, class);
+        ffi::object_properties_init(php, class);
+        (*php).handlers = &*HANDLERS;
+        php
+    }
+}
+
+/// PHP calls this for every object by the end of the request, even after `exit` or a fatal error.
+unsafe extern "C" fn free(object: *mut ZendObject) {
+    fatal::enter(|| {
+        let contents = unsafe { (*whole(object)).contents.take() };
         // Nothing can be thrown while an object is freed, but a panic must still stop here.
         let _ = bridge::guard(|| {
-            drop(state);
+            drop(contents);
             Ok::<_, Error>(())
         });
-        ffi::zend_object_std_dtor(object);
-    }
+        Ok(())
+    });
+    unsafe { ffi::zend_object_std_dtor(object) }
 }
 
-unsafe extern "C" fn clone<T: Class>(object: *mut ZendObject) -> *mut ZendObject {
-    unsafe { allocate((*cell::<T>(object)).clone()) }
-}
-
-unsafe extern "C" fn read<T: Class>(
-    object: *mut ZendObject,
-    name: *mut ZendStr,
-    mode: c_int,
-    cache: Cache,
-    scratch: *mut Zval,
-) -> *mut Zval {
+unsafe extern "C" fn clone(object: *mut ZendObject) -> *mut ZendObject {
     unsafe {
-        if fill::<T>(object, name.as_ref()) {
-            return ffi::zend_std_read_property(object, name, mode, cache, scratch);
+        let copy = create((*object).ce);
+        if let Some(contents) = (*whole(object)).contents.get() {
+            (*whole(copy)).contents = contents.duplicate().into();
         }
-        &raw mut (*ffi::ext_php_rs_executor_globals()).uninitialized_zval
+        copy
     }
 }
 
-unsafe extern "C" fn write<T: Class>(
-    object: *mut ZendObject,
-    name: *mut ZendStr,
-    value: *mut Zval,
-    cache: Cache,
-) -> *mut Zval {
+unsafe extern "C" fn all_properties(object: *mut ZendObject) -> *mut ZendHashTable {
     unsafe {
-        if fill::<T>(object, name.as_ref()) {
-            return ffi::zend_std_write_property(object, name, value, cache);
-        }
-        &raw mut (*ffi::ext_php_rs_executor_globals()).error_zval
-    }
-}
-
-unsafe extern "C" fn borrow<T: Class>(
-    object: *mut ZendObject,
-    name: *mut ZendStr,
-    mode: c_int,
-    cache: Cache,
-) -> *mut Zval {
-    unsafe {
-        if fill::<T>(object, name.as_ref()) {
-            return ffi::zend_std_get_property_ptr_ptr(object, name, mode, cache);
-        }
-        &raw mut (*ffi::ext_php_rs_executor_globals()).error_zval
-    }
-}
-
-unsafe extern "C" fn has<T: Class>(
-    object: *mut ZendObject,
-    name: *mut ZendStr,
-    check: c_int,
-    cache: Cache,
-) -> c_int {
-    unsafe {
-        let filled = fill::<T>(object, name.as_ref());
-        if filled { ffi::zend_std_has_property(object, name, check, cache) } else { 0 }
-    }
-}
-
-unsafe extern "C" fn unset<T: Class>(object: *mut ZendObject, name: *mut ZendStr, cache: Cache) {
-    unsafe {
-        if fill::<T>(object, name.as_ref()) {
-            ffi::zend_std_unset_property(object, name, cache);
-        }
-    }
-}
-
-unsafe extern "C" fn list<T: Class>(object: *mut ZendObject) -> *mut ZendHashTable {
-    unsafe {
-        fill::<T>(object, None);
+        build_properties(&*object, None);
         ffi::zend_std_get_properties(object)
     }
 }
 
-/// The standard handler would go through `list`, and so build values inside the cycle collector.
+/// The standard handler would call `all_properties`, and so build values inside the cycle collector.
 unsafe extern "C" fn references(
     object: *mut ZendObject,
     table: *mut *mut Zval,
     count: *mut c_int,
 ) -> *mut ZendHashTable {
-    unsafe {
-        *table = slots(object);
-        *count = (*(*object).ce).default_properties_count;
-    }
+    unsafe { (*table, *count) = (slots(object), slot_count(&*object)) };
     ptr::null_mut()
 }
 
-unsafe extern "C" fn compare<T: Class>(left: *mut Zval, right: *mut Zval) -> c_int {
+unsafe extern "C" fn compare(left: *mut Zval, right: *mut Zval) -> c_int {
+    let is_comparable = |side: &Zval| match side.object().filter(|it| contents(it).is_some()) {
+        // With no properties to tell them apart, any two objects would be equal.
+        Some(ours) => slot_count(ours) > 0 && build_properties(ours, None),
+        None => true,
+    };
     unsafe {
-        for side in [left, right] {
-            let is_ours = (*side).object().is_some_and(|object| state::<T>(object).is_ok());
-            // With no properties to tell them apart, any two objects would be equal.
-            if is_ours && (T::PROPERTIES.is_empty() || !fill::<T>((*side).value.obj, None)) {
-                return UNCOMPARABLE;
-            }
-        }
-        ffi::zend_std_compare_objects(left, right)
+        let both_are = is_comparable(&*left) && is_comparable(&*right);
+        if both_are { ffi::zend_std_compare_objects(left, right) } else { UNCOMPARABLE }
     }
 }
