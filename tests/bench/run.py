@@ -12,6 +12,7 @@ import fill
 import footprint
 import load
 import ratios
+import reports
 from bodies import write_bodies
 from support import ROOT
 from support.examples import PHP
@@ -69,6 +70,7 @@ PARTS = {
     "sender": sender,
     "web": lambda bodies, _: load.table(bodies[0].read_bytes()),
     "growth": growth,
+    "reports": lambda bodies, engines: reports.table(bodies[0].read_bytes(), engines),
     "memory": lambda bodies, engines: footprint.table(bodies[0].read_bytes(), engines),
 }
 

@@ -1,15 +1,14 @@
 """Saves a store as a file in `stores/`, restores a copy, and reads what a user can see in it."""
 
-import contextlib
 import json
 import os
 import re
 import shutil
-import sqlite3
 from pathlib import Path
 
 from support.command import Platform
-from support.servers import new_database, program, run, sql
+from support.servers import new_database, program, run
+from support.stores import query
 
 import fiscalhook
 
@@ -25,17 +24,9 @@ def new_store(engine, directory):
     return new_database(os.environ["FISCALHOOK_TEST_POSTGRES"])
 
 
-def query(store, statement):
-    """Returns the first value, as text."""
-    if store.startswith("postgres://"):
-        return sql(store, statement)
-    with contextlib.closing(sqlite3.connect(store)) as database, database:
-        return str((database.execute(statement).fetchone() or [""])[0])
-
-
 def archive_of(store, part):
     """Where a store of this one's schema version is kept."""
-    version = query(store, f"SELECT version FROM fiscalhook_schema WHERE name = '{part}'")
+    version = query(store, f"SELECT max(version) FROM fiscalhook_schema WHERE name LIKE '{part}%'")
     is_postgres = store.startswith("postgres://")
     return STORES / f"{part}-{version}.{'postgres.sql' if is_postgres else 'sqlite.bin'}"
 

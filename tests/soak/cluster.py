@@ -8,10 +8,11 @@ import sys
 from pathlib import Path
 
 from support.command import BINARY, TOKEN, fiscalhook
-from support.deliveries import request
+from support.deliveries import HEADER, request, signature
 from support.examples import PHP
 from support.processes import Process, free_port, wait_until
 from support.servers import Postgres, new_database
+from support.stores import query
 
 from fiscalhook import first_time_schema
 
@@ -27,12 +28,17 @@ class Service:
         self.role, self._arguments = role, (command, env, directory)
 
     def __enter__(self):
-        command, env, directory = self._arguments
-        self.process = Process(command, env, cwd=directory)
+        self._orphans = contextlib.ExitStack()
+        self._start()
         return self
 
     def __exit__(self, *_):
-        self.process.__exit__()
+        with self._orphans:
+            self.process.__exit__()
+
+    def _start(self):
+        command, env, directory = self._arguments
+        self.process = Process(command, env, cwd=directory)
 
     def check_alive(self):
         if self.process.popen.poll() is not None:
@@ -40,8 +46,11 @@ class Service:
 
     def crash(self):
         self.check_alive()
-        self.__exit__()
-        self.__enter__()
+        if self.role == "worker":
+            # The children that its handlers forked live on until the run ends.
+            self._orphans.enter_context(self.process.killed_alone())
+        self.process.__exit__()
+        self._start()
 
 
 class Cluster(contextlib.ExitStack):
@@ -81,11 +90,14 @@ class Shop:
         self.cluster, self.deferred = cluster, deferred
         self.name = f"{language}-{'deferred' if deferred else 'inline'}"
         directory, port = cluster.directory / self.name, free_port()
-        (directory / "failed").mkdir(parents=True)
+        self.directory, self.port, self.damaged, self.mended = directory, port, None, 0
+        for name in ("failed", "forked", "forked-and-done"):
+            (directory / name).mkdir(parents=True)
         self.database, self.store = directory / "shop.db", cluster.new_store(self.name)
         # Left open, so that no handler's connection is the last one and has to fold the log.
         cluster.enter_context(contextlib.closing(sqlite3.connect(self.database))).executescript(
-            "PRAGMA journal_mode = WAL; CREATE TABLE runs (id, stale INTEGER);"
+            "PRAGMA journal_mode = WAL;"
+            "CREATE TABLE runs (id, stale INTEGER, ref, started INTEGER, ended INTEGER);"
             "CREATE TABLE effects (id); CREATE TABLE notes (ref PRIMARY KEY, type);"
             + first_time_schema("sqlite")
         )
@@ -144,4 +156,32 @@ class Shop:
         if not self.deferred:
             return True
         counts = json.loads(fiscalhook("inbox", "stats", "--json", "--store", self.store).stdout)
+        if counts["dead"] and self.damaged and not self.mended:
+            headers = {
+                HEADER["emissornfe"]: signature(self.damaged, secret=self.webhooks[0]["segredo"])
+            }
+            self.mended = request(self.port, "POST", "/", self.damaged, headers)[0] == 200
+            return False
         return counts["waiting"] == counts["held"] == 0
+
+    def damage_a_row(self):
+        """Changes a byte of a waiting event, if there is one, and keeps its body for a resend.
+
+        An authorization will not do: its second copy could mend it before anyone saw it dead.
+        """
+        if self.cluster.postgres:
+            changed, original = "overlay(body PLACING '[' FROM 1)", "encode(body, 'hex')"
+        else:
+            changed, original = "CAST('[' || substr(body, 2) AS BLOB)", "hex(body)"
+        waiting = "state = 0 AND body IS NOT NULL"
+        chosen = f"SELECT max(position) FROM fiscalhook_events WHERE {waiting} AND version % 8 <> 3"
+        update = f"UPDATE fiscalhook_events SET body = {changed} WHERE position = ({chosen})"
+        if found := query(self.store, f"{update} AND {waiting} RETURNING {original}"):
+            self.damaged = b"{" + bytes.fromhex(found)[1:]
+
+    def children(self):
+        """How many children its handlers forked, and how many of those could not use the store."""
+        forked, done = (
+            len(list((self.directory / it).iterdir())) for it in ("forked", "forked-and-done")
+        )
+        return forked, forked - done

@@ -12,6 +12,8 @@ HISTORIES = [
     ["nfe.pendente", "nfe.rejeitada", "nfe.autorizada", "nfe.cancelada"],
 ]
 SHUFFLE_DISTANCE = 200
+# About this many handlers of a run fork a child.
+FORKS = 40
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,11 @@ class Planned:
     second: int
     is_last: bool
     failure: str | None
+    forks: bool
 
     def envelope(self):
-        note = {"ref": self.ref, "ambiente": "homologacao", "falha": self.failure}
+        note = {"ref": self.ref, "ambiente": "homologacao", "cnpj_emitente": "11222333000181"}
+        note |= {"falha": self.failure, "bifurca": self.forks}
         created_at = f"2026-10-04T15:50:{self.second:02}+00:00"
         return {"id": self.id, "evento": self.type, "criado_em": created_at, "dados": note}
 
@@ -41,6 +45,7 @@ def make(random, count, sites):
         for step, type in enumerate(history):
             (failure,) = random.choices([None, "before", "after"], [96, 2, 2])
             is_last = step == len(history) - 1
-            events.append(Planned(site, f"{ref}-{step}", ref, type, step * gap, is_last, failure))
+            id, forks = f"{ref}-{step}", random.random() < FORKS / count
+            events.append(Planned(site, id, ref, type, step * gap, is_last, failure, forks))
     places = {event: at + random.uniform(0, SHUFFLE_DISTANCE) for at, event in enumerate(events)}
     return sorted(events, key=places.get)

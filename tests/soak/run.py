@@ -11,7 +11,7 @@ from random import Random
 from support.probes import LANGUAGES
 
 from . import checker, plan
-from .cluster import Cluster, Shop
+from .cluster import LEASE, Cluster, Shop
 
 EVERY_SHOP = list(itertools.product(LANGUAGES, (False, True)))
 PUBLISHERS = 8
@@ -38,19 +38,30 @@ def soak(engine, count, seed, *, faults, shops=EVERY_SHOP):
                 if role := steps.get(accepted):
                     crash(cluster, role, random)
                     tally[f"{role} crashes"] += 1
+                if accepted >= count // 2 and accepted % 50 == 0:
+                    damage(shops)
 
         for shop in shops:
-            settle(shop, deadline)
+            settle(shop, deadline, shops)
             # Late duplicates, of events that are long done.
             for delivery in shop.deliveries(shop.webhooks[0], "entregue")["data"]:
                 shop.resend(shop.webhooks[0], delivery)
         for site, shop in enumerate(shops):
-            settle(shop, deadline)
+            settle(shop, deadline, shops)
             own = [event for event in events if event.site == site]
-            found, counts = checker.check(own, shop.database, faults)
+            found, counts = checker.check(own, shop.database, faults, LEASE)
+            forked, stuck = shop.children()
+            found += [("a forked child is stuck", f"{stuck} of {forked}")] * bool(stuck)
+            tally += Counter({"forked children": forked, "damaged rows mended": shop.mended})
             problems += [(name, f"{shop.name}: {example}") for name, example in found]
             tally += counts + Counter(resends=len(shop.resent))
     return problems, tally + Counter(failures=sum(bool(event.failure) for event in events))
+
+
+def damage(shops):
+    for shop in shops:
+        if shop.deferred and not shop.damaged:
+            shop.damage_a_row()
 
 
 def crash(cluster, role, random):
@@ -64,8 +75,9 @@ def crash(cluster, role, random):
             victim.process.wait_for(lambda: "listening" in victim.process.output, "it to listen")
 
 
-def settle(shop, deadline):
+def settle(shop, deadline, shops):
     while not shop.is_settled():
+        damage(shops)
         for service in shop.cluster.services:
             service.check_alive()
         if time.monotonic() > deadline:

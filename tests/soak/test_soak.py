@@ -8,14 +8,15 @@ def test_a_small_run_keeps_every_promise(engine):
     problems, tally = soak(engine, 1500, seed=1, faults=6)
     assert problems == []
     assert tally["handled"] + tally["stale"] == 1500
-    assert min(tally[what] for what in ("stale", "failures", "resends", "dispatcher crashes")) > 0
+    seen = "stale, failures, resends, dispatcher crashes, forked children, damaged rows mended"
+    assert [what for what in [*seen.split(", "), "handlers side by side"] if not tally[what]] == []
 
 
 @pytest.mark.parametrize(
     ("broken", "noticed"),
     [
         ("", set()),
-        ("dedup", {"handled again", "wrong state"}),
+        ("dedup", {"handled again", "wrong state", "two handlers at once"}),
         ("order", {"wrong state", "effect not once"}),
         ("first_time", {"effect not once"}),
         ("status", {"lost"}),

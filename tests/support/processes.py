@@ -85,6 +85,20 @@ class Process:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, number)
 
+    @contextlib.contextmanager
+    def killed_alone(self):
+        """Kills it, and leaves its children alive until the block ends."""
+        self.popen.send_signal(signal.SIGSTOP)
+        children = self.family()[1:]
+        self.popen.kill()
+        self.popen.wait()
+        try:
+            yield children
+        finally:
+            for pid in children:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+
     def kill(self):
         # Stopped first, so that it starts no child in place of one that dies.
         self.popen.send_signal(signal.SIGSTOP)

@@ -1,7 +1,9 @@
 'use strict';
 
+const { spawn } = require('node:child_process');
 const fs = require('node:fs');
 const http = require('node:http');
+const { setTimeout: sleep } = require('node:timers/promises');
 
 const Database = require('better-sqlite3');
 
@@ -17,8 +19,9 @@ function failOnce(event, moment) {
   }
 }
 
-const write = shop.transaction((event) => {
-  shop.prepare('INSERT INTO runs VALUES (?, ?)').run(event.id, Number(event.stale));
+const write = shop.transaction((event, started) => {
+  const run = [event.id, Number(event.stale), event.ref, started, process.hrtime.bigint()];
+  shop.prepare('INSERT INTO runs VALUES (?, ?, ?, ?, ?)').run(run);
   if (!event.stale) {
     firstTime(shop, event, { scope: 'soak' }, () => {
       shop.prepare('INSERT INTO effects VALUES (?)').run(event.id);
@@ -28,8 +31,11 @@ const write = shop.transaction((event) => {
   failOnce(event, 'before');
 });
 
-function handle(event) {
-  write.immediate(event);
+async function handle(event) {
+  const started = process.hrtime.bigint();
+  if (event.data.bifurca) spawn('true');
+  await sleep(2);
+  write.immediate(event, started);
   failOnce(event, 'after');
 }
 

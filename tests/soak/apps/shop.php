@@ -11,11 +11,18 @@ $failOnce = function (Fiscalhook\Event $event, string $moment): void {
 };
 
 $handle = function (Fiscalhook\Event $event) use ($failOnce): void {
+    $started = hrtime(true);
+    if (PHP_SAPI === 'cli' && $event->data['bifurca'] && pcntl_fork() === 0) {
+        sleep(3600);
+        exit;
+    }
+    usleep(2000);
     $shop = new PDO('sqlite:shop.db', options: [PDO::ATTR_TIMEOUT => 5]);
     $shop->exec('PRAGMA synchronous = OFF');
     $shop->beginTransaction();
     try {
-        $shop->prepare('INSERT INTO runs VALUES (?, ?)')->execute([$event->id, (int) $event->stale]);
+        $run = [$event->id, (int) $event->stale, $event->ref, $started, hrtime(true)];
+        $shop->prepare('INSERT INTO runs VALUES (?, ?, ?, ?, ?)')->execute($run);
         if (!$event->stale) {
             if (Fiscalhook\firstTime($shop, $event, 'soak')) {
                 $shop->prepare('INSERT INTO effects VALUES (?)')->execute([$event->id]);

@@ -1,6 +1,7 @@
 import contextlib
 import os
 import sqlite3
+import time
 import uuid
 from pathlib import Path
 
@@ -18,10 +19,33 @@ def fail_once(event, moment):
             raise RuntimeError("an injected failure")
 
 
+def fork_a_child(event):
+    """The child uses the store. A worker's child then idles, and outlives a killed parent."""
+    if os.fork() != 0:
+        return
+    try:
+        name = uuid.uuid4().hex
+        Path("forked", name).touch()
+        for _ in range(20):
+            with contextlib.suppress(fiscalhook.StoreError):
+                fiscalhook.Dedup(os.environ["STORE"], namespace=name).claim(event).complete()
+                Path("forked-and-done", name).touch()
+                break
+            time.sleep(0.5)
+        time.sleep(3600 if __name__ == "__main__" else 0)
+    finally:
+        os._exit(0)
+
+
 def handle(event):
+    started = time.monotonic_ns()
+    if event.data.get("bifurca"):
+        fork_a_child(event)
+    time.sleep(0.002)
     with contextlib.closing(sqlite3.connect("shop.db", isolation_level=None)) as shop, shop:
         shop.executescript("PRAGMA synchronous = OFF; BEGIN IMMEDIATE")
-        shop.execute("INSERT INTO runs VALUES (?, ?)", [event.id, event.stale])
+        run = event.id, event.stale, event.ref, started, time.monotonic_ns()
+        shop.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", run)
         if not event.stale or BREAK == "order":
             if fiscalhook.first_time(shop, event, scope="soak") or BREAK == "first_time":
                 shop.execute("INSERT INTO effects VALUES (?)", [event.id])
