@@ -15,7 +15,7 @@ pub use crate::event::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS};
 pub use crate::sender::client::{Answer, Client, TIME_LIMIT};
 pub use crate::sender::retry::not_an_attempt;
 pub use crate::verifier::HeaderScan;
-use crate::{Dialect, Error, ErrorCode, Event, Note, Result, first_time};
+use crate::{Dialect, Error, ErrorCode, Event, Result, first_time};
 #[cfg(feature = "_store")]
 pub use stores::*;
 
@@ -32,14 +32,6 @@ pub fn data_not_json() -> Error {
 /// The JSON text of `data`, for the host's own parser. It is `null` when there is none.
 pub fn data_json(event: &Event) -> Cow<'_, str> {
     event.data_json()
-}
-
-/// The JSON text of the note's `events`, which is an array.
-pub fn events_json(note: Note<'_>) -> Option<Cow<'_, str>> {
-    let Some(FieldValue::List(JsonList(text))) = NOTE_FIELDS.last()?.read(note) else {
-        return None;
-    };
-    Some(text.into())
 }
 
 /// The body, which is always UTF-8.

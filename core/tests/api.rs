@@ -164,3 +164,10 @@ fn trusted_values_keep_what_the_body_does_not_say() {
     assert_eq!(json!(Event::from_trusted(&values).unwrap()), values);
     assert_eq!(Event::from_trusted(&json!([])).unwrap_err().code(), ErrorCode::InvalidConfig);
 }
+
+#[test]
+fn the_envelope_of_a_voided_range_repeats_no_ref() {
+    let range = testing::delivery(Provider::EmissorNfe, "inutilizacao.registrada", SECRET);
+    let event = verify(Provider::EmissorNfe, range.data(json!({"ref": "P-1"})));
+    assert_eq!((event.r#ref(), &event.data()["ref"]), (None, &json!("P-1")));
+}

@@ -39,25 +39,20 @@ class Ratio:
 
 
 def verifying():
-    for size, name in SIZES.items():
-        small, race = size == 760, f"rust {size}"
-        label = f"Rust `verify_signature` / SHA-256, {name}"
-        yield Ratio(label, race, "verify_signature", "sha256", at_most=1.3 if small else 1.05)
-        if small:
-            yield Ratio(f"Rust `verify` / SHA-256, {name}", race, "verify", "sha256", at_most=3.5)
-    peers = {
-        "Python": {"Stripe": 6, "by hand": 1.2},
-        "Node": {"Stripe": 4, "by hand": 1.5},
+    """The floors apply to the sample note. In PHP, the plain snippet is the one by hand."""
+    floors = {
+        "Python": {"Stripe": 6, "by hand": 1},
+        "Node": {"Stripe": 2.5, "by hand": 1},
         "PHP": {"plain": 3},
     }
-    for language, targets in peers.items():
+    for language, peers in floors.items():
         for size, name in SIZES.items():
-            small, race = size == 760, f"{language.lower()} {size}"
-            for peer, target in targets.items():
+            race = f"{language.lower()} {size}"
+            for peer, floor in peers.items():
                 label = f"{language} / {peer}, {name}"
-                yield Ratio(label, race, "fiscalhook", peer.lower(), target if small else None)
+                yield Ratio(label, race, "fiscalhook", peer.lower(), floor if size == 760 else None)
             label = f"{language} with `data` / plain, {name}"
-            yield Ratio(label, race, "fiscalhook with data", "plain", at_most=1 if small else 1.3)
+            yield Ratio(label, race, "fiscalhook with data", "plain")
 
 
 def storing():

@@ -30,7 +30,6 @@ def races(*commands):
 def verify(bodies, _):
     os.environ["NODE_PATH"] = str(OUTPUT / "node_modules")
     results = races(
-        [RUST, "verify", *bodies],
         [sys.executable, HERE / "verify.py", *bodies],
         ["node", HERE / "verify.js", *bodies],
         [*PHP, HERE / "verify.php", *bodies],

@@ -70,6 +70,11 @@ export interface Addon {
     maxBody?: number,
   ): VerifierHandle;
   headerNames(provider: string): string[];
+  /** The names of a record's slots, in order. */
+  recordLayout(): {
+    event: string[];
+    note: [name: string, type: 'Text' | 'Money' | 'Integer' | 'Time' | 'List'][];
+  };
   /** Returns an event's record. */
   verify(verifier: VerifierHandle, body: Uint8Array, headers: NativeHeaders, now?: number): string;
   verifySignature(

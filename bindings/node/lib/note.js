@@ -1,35 +1,22 @@
 'use strict';
 
+// A note's getters are built from the core's table of fields.
+
 const { inspect } = require('node:util');
 
 const { internalOnly } = require('./convert.js');
-const { RECORD, Slot, read } = require('./record.js');
+const { NOTE_FIELDS, RECORD, read } = require('./record.js');
 const { plain, show } = require('./show.js');
 
-const FIELDS = /** @type {const} */ ([
-  'id',
-  'companyId',
-  'ref',
-  'issuerCnpj',
-  'environment',
-  'series',
-  'number',
-  'accessKey',
-  'protocol',
-  'authorizedAt',
-  'status',
-  'message',
-  'sefazCode',
-  'sefazMessage',
-  'total',
-  'xmlUrl',
-  'danfeUrl',
-  'events',
-]);
+const NAMES = NOTE_FIELDS.map(({ name }) => /** @type {keyof Note} */ (name));
+const READERS = { Text: read.text, Money: read.text, Integer: read.number, Time: read.time };
 
 class Note {
-  /** @type {unknown} */
-  #events;
+  /**
+   * The lists that have been parsed, by slot.
+   * @type {Record<number, unknown> | undefined}
+   */
+  #lists;
 
   /**
    * @param {symbol} token
@@ -41,85 +28,24 @@ class Note {
     Object.freeze(this);
   }
 
-  get id() {
-    return read.text(this[RECORD], Slot.noteId);
-  }
-
-  get companyId() {
-    return read.text(this[RECORD], Slot.companyId);
-  }
-
-  get ref() {
-    return read.text(this[RECORD], Slot.noteRef);
-  }
-
-  get issuerCnpj() {
-    return read.text(this[RECORD], Slot.noteIssuerCnpj);
-  }
-
-  get environment() {
-    return read.text(this[RECORD], Slot.environment);
-  }
-
-  get series() {
-    return read.number(this[RECORD], Slot.series);
-  }
-
-  get number() {
-    return read.number(this[RECORD], Slot.number);
-  }
-
-  get accessKey() {
-    return read.text(this[RECORD], Slot.accessKey);
-  }
-
-  get protocol() {
-    return read.text(this[RECORD], Slot.protocol);
-  }
-
-  get authorizedAt() {
-    return read.time(this[RECORD], Slot.authorizedAt);
-  }
-
-  get status() {
-    return read.text(this[RECORD], Slot.status);
-  }
-
-  get message() {
-    return read.text(this[RECORD], Slot.message);
-  }
-
-  get sefazCode() {
-    return read.text(this[RECORD], Slot.sefazCode);
-  }
-
-  get sefazMessage() {
-    return read.text(this[RECORD], Slot.sefazMessage);
-  }
-
-  get total() {
-    return read.text(this[RECORD], Slot.total);
-  }
-
-  get xmlUrl() {
-    return read.text(this[RECORD], Slot.xmlUrl);
-  }
-
-  get danfeUrl() {
-    return read.text(this[RECORD], Slot.danfeUrl);
-  }
-
-  get events() {
-    return (this.#events ??= read.json(this[RECORD], Slot.events));
+  static {
+    for (const { name, type, slot } of NOTE_FIELDS) {
+      /** @this {Note} */
+      function get() {
+        if (type !== 'List') return READERS[type](this[RECORD], slot);
+        return ((this.#lists ??= {})[slot] ??= read.json(this[RECORD], slot));
+      }
+      Object.defineProperty(this.prototype, name, { get, configurable: true });
+    }
   }
 
   toJSON() {
-    return plain(this, FIELDS);
+    return plain(this, NAMES);
   }
 
   /** @type {import('./show.js').Inspect} */
   [inspect.custom](depth, options) {
-    return show('Note', this, FIELDS, depth, options);
+    return show('Note', this, NAMES, depth, options);
   }
 }
 

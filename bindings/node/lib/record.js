@@ -2,45 +2,19 @@
 
 // Reads the flat string in which an event leaves the addon. ../src/record.rs gives the layout.
 
+const native = require('./native.js');
+
 /** Where an event or a note keeps its record. It is enumerable, so deep equality compares it. */
 const RECORD = Symbol('record');
 
-const Slot = Object.freeze({
-  provider: 0,
-  id: 1,
-  type: 2,
-  kind: 3,
-  document: 4,
-  createdAt: 5,
-  signedAt: 6,
-  issuerCnpj: 7,
-  ref: 8,
-  relatedEventId: 9,
-  data: 10,
-  body: 11,
-  version: 12,
-  stale: 13,
-  account: 14,
-  hasNote: 15,
-  noteId: 16,
-  companyId: 17,
-  noteRef: 18,
-  noteIssuerCnpj: 19,
-  environment: 20,
-  series: 21,
-  number: 22,
-  accessKey: 23,
-  protocol: 24,
-  authorizedAt: 25,
-  status: 26,
-  message: 27,
-  sefazCode: 28,
-  sefazMessage: 29,
-  total: 30,
-  xmlUrl: 31,
-  danfeUrl: 32,
-  events: 33,
-  isAscii: 34,
+const layout = native.recordLayout();
+
+/** The number of each of the event's own slots, by name. */
+const Slot = Object.fromEntries(layout.event.map((name, slot) => [name, slot]));
+
+/** The note's fields, whose slots follow the event's. */
+const NOTE_FIELDS = layout.note.map(([name, type], index) => {
+  return { name, type, slot: layout.event.length + index };
 });
 
 const SLOT_BYTES = 8;
@@ -95,7 +69,7 @@ const bytes = (record, slot) => Buffer.from(span(record, slot) ?? '', 'latin1');
 /** @type {(record: EventRecord, slot: number) => string | null} */
 const decoded = (record, slot) => {
   const raw = span(record, slot);
-  if (raw === null || flag(record, Slot.isAscii) || !NOT_ASCII.test(raw)) return raw;
+  if (raw === null || !NOT_ASCII.test(raw)) return raw;
   return Buffer.from(raw, 'latin1').toString();
 };
 
@@ -124,4 +98,4 @@ function deepFreeze(value) {
 
 const read = { bytes, flag, json, number, text, time };
 
-module.exports = { RECORD, Slot, read };
+module.exports = { NOTE_FIELDS, RECORD, Slot, read };

@@ -82,9 +82,9 @@ export const Event: (abstract new (token: never) => Event) & {
 /** An NF-e or NFS-e as its event describes it. A field that the provider does not send is null. */
 export class Note {
   private constructor();
-  /** emitza's id for the note. */
+  /** The provider's id for the note. */
   readonly id: string | null;
-  /** emitza's id for the issuing company. */
+  /** The provider's id for the issuing company. */
   readonly companyId: string | null;
   /** Your own reference for the note. */
   readonly ref: string | null;

@@ -1,5 +1,6 @@
 //! `Fiscalhook\Event` and `Fiscalhook\Note`.
 
+use bridge::{FieldType, FieldValue, NOTE_FIELDS};
 use ext_php_rs::class::ClassEntryInfo;
 use ext_php_rs::types::Zval;
 use fiscalhook::{Document, Event, Result, Timestamp};
@@ -76,28 +77,6 @@ impl Note {
 impl Class for Note {
     const NAME: &str = "Fiscalhook\\Note";
     const INTERFACES: &[ClassEntryInfo] = &[JSON_SERIALIZABLE];
-    const PROPERTIES: &[Property<Self>] = &[
-        Property("id", TEXT, |note| value(note.get().id())),
-        Property("companyId", TEXT, |note| value(note.get().company_id())),
-        Property("ref", TEXT, |note| value(note.get().r#ref())),
-        Property("issuerCnpj", TEXT, |note| value(note.get().issuer_cnpj())),
-        Property("environment", TEXT, |note| value(note.get().environment())),
-        Property("series", INTEGER, |note| value(note.get().series())),
-        Property("number", INTEGER, |note| value(note.get().number())),
-        Property("accessKey", TEXT, |note| value(note.get().access_key())),
-        Property("protocol", TEXT, |note| value(note.get().protocol())),
-        Property("authorizedAt", TIME.or_null(), |note| time(note.get().authorized_at())),
-        Property("status", TEXT, |note| value(note.get().status())),
-        Property("message", TEXT, |note| value(note.get().message())),
-        Property("sefazCode", TEXT, |note| value(note.get().sefaz_code())),
-        Property("sefazMessage", TEXT, |note| value(note.get().sefaz_message())),
-        Property("total", TEXT, |note| value(note.get().total())),
-        Property("xmlUrl", TEXT, |note| value(note.get().xml_url())),
-        Property("danfeUrl", TEXT, |note| value(note.get().danfe_url())),
-        Property("events", Type::ARRAY.or_null(), |note| {
-            bridge::events_json(note.get()).map_or_else(Zval::null, |json| json_decode(&json))
-        }),
-    ];
     const METHODS: &[Function] = &[
         Function::NO_CONSTRUCTOR,
         Function::new(
@@ -110,6 +89,28 @@ impl Class for Note {
             .required(&["data"])
             .returns(Type::VOID),
     ];
+
+    fn properties() -> impl Iterator<Item = (&'static str, Type)> {
+        NOTE_FIELDS.iter().map(|field| {
+            let r#type = match field.r#type {
+                FieldType::Text | FieldType::Money => Type::STRING,
+                FieldType::Integer => Type::INT,
+                FieldType::Time => TIME,
+                FieldType::List => Type::ARRAY,
+            };
+            (field.camel_name, r#type.or_null())
+        })
+    }
+
+    fn property(&self, index: usize) -> Zval {
+        match NOTE_FIELDS[index].read(self.get()) {
+            None => Zval::null(),
+            Some(FieldValue::Text(text) | FieldValue::Money(text)) => value(text),
+            Some(FieldValue::Integer(number)) => value(number),
+            Some(FieldValue::Time(time)) => date_time(time),
+            Some(FieldValue::List(list)) => json_decode(list.0),
+        }
+    }
 
     fn entry() -> &'static Entry {
         static ENTRY: Entry = Entry::new();

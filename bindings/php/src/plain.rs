@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::arguments::entries;
 use crate::event::Note;
-use crate::zend::{Class, Property, value};
+use crate::zend::{Class, value};
 
 pub fn event(event: &Event) -> Zval {
     fields::<Event>(&json!(event))
@@ -65,7 +65,7 @@ pub fn map<'a>(members: impl IntoIterator<Item = (&'a str, Zval)>) -> Zval {
 
 /// The core's values, under the names of `T`'s properties and in their order.
 fn fields<T: Class>(plain: &Value) -> Zval {
-    map(T::PROPERTIES.iter().map(|&Property(name, ..)| match &plain[snake_case(name)] {
+    map(T::properties().map(|(name, _)| match &plain[snake_case(name)] {
         note @ Value::Object(_) if name == "note" => (name, fields::<Note>(note)),
         other => (name, from_json(other)),
     }))

@@ -11,7 +11,7 @@ namespace Fiscalhook;
  */
 final class Event implements \JsonSerializable
 {
-    /** `emissornfe` or `emitza`. */
+    /** The provider's name, such as `emissornfe`. */
     public readonly string $provider;
 
     /** The event's id, which every retry and resend repeats. */

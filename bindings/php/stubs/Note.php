@@ -11,10 +11,10 @@ namespace Fiscalhook;
  */
 final class Note implements \JsonSerializable
 {
-    /** emitza's id for the note. */
+    /** The provider's id for the note. */
     public readonly ?string $id;
 
-    /** emitza's id for the issuing company. */
+    /** The provider's id for the issuing company. */
     public readonly ?string $companyId;
 
     /** Your own reference for the note. */

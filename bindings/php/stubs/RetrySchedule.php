@@ -11,7 +11,7 @@ final class RetrySchedule
     public readonly int $maxAttempts;
 
     /**
-     * @param 'emissornfe'|'emitza' $provider
+     * @param string $provider Such as `emissornfe`.
      * @throws ConfigException
      */
     public function __construct(mixed $provider)

@@ -14,7 +14,7 @@ final class Testing
     /**
      * Makes a realistic delivery about a homologation note.
      *
-     * @param 'emissornfe'|'emitza' $provider
+     * @param string $provider Such as `emissornfe`.
      * @param string $type The provider's own name for it, such as `nfe.autorizada`.
      * @param string|false|null $secret An unset or blank one is an error.
      * @param array<string, mixed>|object|null $data Laid over the sample, under the provider's field names.

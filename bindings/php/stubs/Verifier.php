@@ -8,7 +8,7 @@ namespace Fiscalhook;
 final class Verifier
 {
     /**
-     * @param 'emissornfe'|'emitza' $provider
+     * @param string $provider Such as `emissornfe`.
      * @param string|false|null|array<string|false|null> $secrets One, or several during a rotation.
      *     Unset and blank ones are dropped, and at least one must be left.
      * @param int|float|null $tolerance Seconds that the signing time may be from now. The default is 300.

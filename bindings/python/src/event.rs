@@ -4,9 +4,9 @@ use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 
 use bridge::guard;
-use fiscalhook::Event as Core;
+use fiscalhook::{Document, Event as Core};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString, PyType};
+use pyo3::types::{PyDict, PyType};
 use pyo3::{PyTraverseError, PyVisit};
 
 use crate::convert::{argument, json, native};
@@ -35,8 +35,8 @@ impl Event {
 
     /// The platform that sent the event.
     #[getter]
-    fn provider<'py>(&self, py: Python<'py>) -> Bound<'py, PyString> {
-        native::word(py, self.core.provider().as_str())
+    fn provider(&self) -> &'static str {
+self.core.provider().as_str()
     }
 
     /// The event's id, which every retry and resend repeats.
@@ -53,14 +53,14 @@ impl Event {
 
     /// What happened. Take a note's state from here, never from its SEFAZ code.
     #[getter]
-    fn kind<'py>(&self, py: Python<'py>) -> Bound<'py, PyString> {
-        native::word(py, self.core.kind().as_str())
+    fn kind(&self) -> &'static str {
+self.core.kind().as_str()
     }
 
     /// The type of invoice that the event is about.
     #[getter]
-    fn document<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyString>>> {
-        self.read(|event| Some(native::word(py, event.document()?.as_str())))
+    fn document(&self) -> Option<&'static str> {
+        self.core.document().map(Document::as_str)
     }
 
     /// When the provider generated the event, to the millisecond.
@@ -153,7 +153,7 @@ impl Event {
     ) -> Result<(Bound<'py, PyAny>, (Bound<'py, PyDict>,))> {
         guard(|| {
             let values = PyDict::new(py);
-            values.set_item("provider", self.provider(py))?;
+            values.set_item("provider", self.provider())?;
             values.set_item("body", bridge::body_text(&self.core))?;
             values.set_item("signed_at", bridge::format_time(self.core.signed_at()))?;
             values.set_item("stale", self.stale())?;

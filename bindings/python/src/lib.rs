@@ -37,6 +37,11 @@ mod _native {
         verifier::Verifier,
     };
 
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        Note::add_properties(module.py())
+    }
+
     #[pymodule_export]
     const MYSQL_DUPLICATE_KEY: u32 = bridge::MYSQL_DUPLICATE_KEY;
 }

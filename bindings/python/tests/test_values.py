@@ -4,6 +4,7 @@ import copy
 import gc
 import json
 import pickle
+import pydoc
 import random
 import weakref
 from datetime import timezone
@@ -11,7 +12,7 @@ from decimal import Decimal
 
 import pytest
 
-from fiscalhook import AccessKey, Cnpj, Event, Verifier, sign, testing
+from fiscalhook import AccessKey, Cnpj, Event, Note, Verifier, sign, testing
 
 SECRET = "whsec_example"
 VERIFIER = Verifier("emissornfe", SECRET)
@@ -107,3 +108,7 @@ def test_identifiers_sort_as_their_text():
     goias = AccessKey.parse("52060412ABC34501DE35550120000007801267301610")
     other = AccessKey.parse(authorized().note.access_key)
     assert (goias < other, goias > other) == (goias.value < other.value, goias.value > other.value)
+
+
+def test_help_describes_each_field_of_a_note():
+    assert "SEFAZ's status code" in pydoc.plain(pydoc.render_doc(Note))

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use super::json;
-use super::scan::{Member, Place, scan};
+use super::scan::{Member, Place, Shape, scan};
 use crate::{Result, clock};
 
 /// A JSON object's text.
@@ -38,7 +38,11 @@ impl Body {
     }
 
     pub fn root(&self) -> Json<'_> {
-        Json { body: self, place: self.root }
+        self.at(self.root)
+    }
+
+    pub(super) fn at(&self, place: Place) -> Json<'_> {
+        Json { body: self, place }
     }
 }
 
@@ -46,22 +50,23 @@ impl Body {
 #[derive(Clone, Copy)]
 pub(crate) struct Json<'a> {
     body: &'a Body,
-    place: Place,
+    pub(super) place: Place,
 }
 
 impl<'a> Json<'a> {
     /// An object's member. Of a repeated key the last counts, as it does in the JSON parsers of
     /// Python, Node and PHP.
+    #[inline(always)]
     pub fn get(self, key: &str) -> Self {
-        let Body { text, members, .. } = self.body;
-        let mut next = self.place.last_member;
-        while let Some(member) = members.get(next as usize) {
-            if member.has_key(text, key) {
-                return Self { place: member.value, ..self };
+        let at = |place| self.body.at(place);
+        let Shape::Object(mut next) = self.place.shape else { return at(Place::ABSENT) };
+        while let Some(member) = self.body.members.get(next as usize) {
+            if member.has_key(&self.body.text, key) {
+                return at(member.value);
             }
             next = member.previous;
         }
-        Self { place: Place::ABSENT, ..self }
+        at(Place::ABSENT)
     }
 
     /// The JSON text, with U+FFFD for any lone surrogate so that every language can parse it.
@@ -74,13 +79,18 @@ impl<'a> Json<'a> {
         if self.raw().starts_with('[') { self.text() } else { None }
     }
 
+    #[inline]
     pub fn string(self) -> Option<Cow<'a, str>> {
+        let Place { start, end, shape } = self.place;
+        if shape == Shape::PlainString {
+            return Some(self.body.text[start as usize + 1..end as usize - 1].into());
+        }
         json::string(self.raw())
     }
 
     /// A code or an id, which a provider may write as a string or as a whole number.
     pub fn code(self) -> Option<Cow<'a, str>> {
-        if json::is_digits(self.raw()) { Some(self.raw().into()) } else { self.string() }
+        self.string().or_else(|| json::is_digits(self.raw()).then(|| self.raw().into()))
     }
 
     /// The text of what should be a number, which a provider may write inside a string.
@@ -105,6 +115,6 @@ impl<'a> Json<'a> {
     }
 
     fn raw(self) -> &'a str {
-        self.place.of(&self.body.text)
+        &self.body.text[self.place.start as usize..self.place.end as usize]
     }
 }

@@ -1,13 +1,13 @@
 //! What makes two events the same event, and two notes the same note.
 //!
-//! A provider works this out once, when it decodes a body. The event then owns it.
+//! A provider works each out once, and the event then owns it.
 
 use std::borrow::Cow;
 
 use super::Json;
 use crate::{Document, Kind};
 
-/// Which event this is, what it reports, and which note it is about.
+/// Which event this is, and what it reports.
 pub(crate) struct Identity {
     pub id: EventId,
     pub r#type: String,
@@ -15,8 +15,6 @@ pub(crate) struct Identity {
     pub document: Option<Document>,
     /// The user's own reference, by which an inbox is searched.
     pub r#ref: Option<String>,
-    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
-    pub note: NoteIdentity,
 }
 
 /// An event's id.
@@ -51,8 +49,7 @@ impl From<String> for EventId {
     }
 }
 
-/// The fields that tell a provider's notes apart. The default is that of an event with no note.
-#[derive(Default)]
+/// The fields that tell a provider's notes apart.
 #[cfg_attr(not(feature = "_store"), expect(dead_code))]
 pub(crate) struct NoteIdentity {
     /// The values, as they go into the note's key. `None` if they name no note.
@@ -72,7 +69,7 @@ impl NoteIdentity {
         if fields.clone().next_back().is_none_or(|(_, value)| value.is_empty()) {
             return Self { parts: None, missing };
         }
-        let mut parts = Vec::with_capacity(128);
+        let mut parts = Vec::new();
         for (_, value) in fields {
             write_part(value, |bytes| parts.extend_from_slice(bytes));
         }

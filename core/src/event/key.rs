@@ -24,7 +24,7 @@ pub(crate) fn of_event(namespace: &str, event: &Event) -> Key {
 /// `None` for an event that does not say which note it is about.
 #[cfg(feature = "_store")]
 pub(crate) fn of_note(namespace: &str, event: &Event) -> Option<Key> {
-    let parts = event.identity().note.parts.as_ref()?;
+    let parts = event.note_identity()?.parts.as_ref()?;
     Some(scoped("note", namespace, event).chain_update(parts).finalize().into())
 }
 

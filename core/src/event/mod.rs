@@ -25,6 +25,7 @@ pub use self::kind::Kind;
 #[cfg(feature = "_store")]
 pub(crate) use self::note::canonical_environment;
 pub use self::note::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS, Note, NoteField};
+use self::scan::Place;
 pub(crate) use self::stored::StoredIdentity;
 use crate::providers::Decoder;
 use crate::{Document, Error, ErrorCode, Provider, Result};
@@ -46,28 +47,36 @@ pub struct Event {
 struct Decoded {
     provider: Provider,
     identity: Identity,
+    /// Only a store asks for it.
+    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
+    note_identity: OnceLock<NoteIdentity>,
     body: Body,
+    data_place: Place,
     created_at: OnceLock<Option<Timestamp>>,
     data: OnceLock<Value>,
-    /// Most text is lent from the body. These keep what had to be unescaped or worked out.
-    issuer_cnpj: KeptText,
-    related_event_id: KeptText,
-    note_texts: [KeptText; NOTE_FIELDS.len()],
+    /// Most text is lent from the body. This keeps what had to be unescaped or worked out: a cell
+    /// for each of the note's fields, then two for the envelope's.
+    texts: OnceLock<Box<[OnceLock<Box<str>>; NOTE_FIELDS.len() + 2]>>,
 }
 
-type KeptText = OnceLock<Box<str>>;
+const ISSUER_CELL: usize = NOTE_FIELDS.len();
+const RELATED_EVENT_CELL: usize = NOTE_FIELDS.len() + 1;
 
 impl Decoded {
     fn decoder(&self) -> &'static dyn Decoder {
         self.provider.spec().decoder
     }
-}
 
-/// Lends text for as long as its event lives.
-fn keep<'a>(cell: &'a KeptText, text: Cow<'a, str>) -> &'a str {
-    match text {
-        Cow::Borrowed(text) => text,
-        Cow::Owned(text) => cell.get_or_init(|| text.into()),
+    fn data(&self) -> Json<'_> {
+        self.body.at(self.data_place)
+    }
+
+    /// Lends text for as long as the event lives.
+    fn keep<'a>(&'a self, cell: usize, text: Cow<'a, str>) -> &'a str {
+        match text {
+            Cow::Borrowed(text) => text,
+            Cow::Owned(text) => self.texts.get_or_init(Box::default)[cell].get_or_init(|| text.into()),
+        }
     }
 }
 
@@ -112,7 +121,7 @@ impl Event {
     pub fn issuer_cnpj(&self) -> Option<&str> {
         let event = &self.decoded;
         match event.decoder().issuer_cnpj(event.body.root()) {
-            Some(text) => Some(keep(&event.issuer_cnpj, text)),
+            Some(text) => Some(event.keep(ISSUER_CELL, text)),
             None => self.note()?.issuer_cnpj(),
         }
     }
@@ -125,7 +134,7 @@ impl Event {
     /// The item of [`Note::events`] that a correction or a refused cancellation is about.
     pub fn related_event_id(&self) -> Option<&str> {
         let event = &self.decoded;
-        Some(keep(&event.related_event_id, event.decoder().related_event_id(event.body.root())?))
+        Some(event.keep(RELATED_EVENT_CELL, event.decoder().related_event_id(event.body.root())?))
     }
 
     /// The note, for the kinds that have one.
@@ -180,12 +189,12 @@ impl Event {
         let decoded = Arc::new(Decoded {
             provider,
             identity,
+            note_identity: OnceLock::new(),
+            data_place: provider.spec().decoder.data(body.root()).place,
             body,
             created_at: OnceLock::new(),
             data: OnceLock::new(),
-            issuer_cnpj: OnceLock::new(),
-            related_event_id: OnceLock::new(),
-            note_texts: [const { OnceLock::new() }; NOTE_FIELDS.len()],
+            texts: OnceLock::new(),
         });
         Self { decoded, signed_at, stale: false, account: None, stored: None }
     }
@@ -205,8 +214,7 @@ impl Event {
     }
 
     pub(crate) fn data_json(&self) -> Cow<'_, str> {
-        let event = &self.decoded;
-        event.decoder().data(event.body.root()).text().unwrap_or(Cow::Borrowed("null"))
+        self.decoded.data().text().unwrap_or(Cow::Borrowed("null"))
     }
 
     /// The environment that the event's data names, also for an event with no note.
@@ -224,8 +232,14 @@ impl Event {
         {
             return Some(format!("its \"{key}\" is not a time with an offset"));
         }
-        let key = self.identity().note.missing?;
+        let key = self.note_identity()?.missing?;
         Some(format!("it has no \"{key}\" to say which note it is about"))
+    }
+
+    #[cfg(feature = "_store")]
+    fn note_identity(&self) -> Option<&NoteIdentity> {
+        let Note(event) = self.note()?;
+        Some(event.note_identity.get_or_init(|| event.decoder().note_identity(event.body.root())))
     }
 
     fn identity(&self) -> &Identity {

@@ -6,7 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Decoded, json, keep, money};
+use super::{Decoded, json, money};
 use crate::clock;
 
 /// The largest integer that JavaScript holds exactly.
@@ -158,8 +158,8 @@ impl FieldSpec {
 
     /// Asks the provider for the field's text, and reads that as the field's type.
     pub fn read<'a>(&self, Note(event): Note<'a>) -> Option<FieldValue<'a>> {
-        let text = event.decoder().note_field(event.body.root(), self.field)?;
-        let keep = |text| keep(&event.note_texts[self.field as usize], text);
+        let text = event.decoder().note_field(event.data(), self.field)?;
+        let keep = |text| event.keep(self.field as usize, text);
         Some(match self.r#type {
             FieldType::Text if self.field == NoteField::Environment => {
                 FieldValue::Text(canonical_environment(&text).unwrap_or_else(|| keep(text)))

@@ -23,7 +23,7 @@ pub(crate) use self::platform::{Draft, EnvelopeField};
 use self::request::Unsigned;
 pub(crate) use self::samples::SampleRequest;
 use self::samples::Samples;
-use crate::event::{Identity, Json, NoteField};
+use crate::event::{Identity, Json, NoteField, NoteIdentity};
 use crate::scheme::Scheme;
 use crate::{Error, Kind, Result};
 
@@ -78,11 +78,15 @@ pub(crate) trait Decoder: Sync {
     /// Says which event this is. The error is the key of a required string that the body lacks.
     fn identify(&self, body: Json<'_>) -> Result<Identity, &'static str>;
 
+    /// Says which note an event is about, for the kinds that have one.
+    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
+    fn note_identity(&self, body: Json<'_>) -> NoteIdentity;
+
     /// The part of the body that is the event's `data`.
     fn data<'a>(&self, body: Json<'a>) -> Json<'a>;
 
-    /// A note field's text. The table of fields then reads it as a number, a time or an amount.
-    fn note_field<'a>(&self, body: Json<'a>, field: NoteField) -> Option<Cow<'a, str>>;
+    /// A note field's text, from `data`. The table of fields then reads it as the field's type.
+    fn note_field<'a>(&self, data: Json<'a>, field: NoteField) -> Option<Cow<'a, str>>;
 
     /// The key of the event's time, if the provider always sends one.
     fn time_key(&self) -> Option<&'static str>;

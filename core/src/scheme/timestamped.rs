@@ -4,9 +4,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use hex::FromHex;
+use hmac::digest::CtOutput;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
-use subtle::ConstantTimeEq;
 
 use super::{Key, MAX_HEADER_BYTES, Scheme, Secret};
 use crate::{Error, ErrorCode, Result};
@@ -14,7 +15,8 @@ use crate::{Error, ErrorCode, Result};
 /// Any 18 digits fit an `i64`.
 const MAX_TIMESTAMP_DIGITS: usize = 18;
 
-type Tag = [u8; 32];
+/// An HMAC's output. Its `==` takes constant time.
+type Tag = CtOutput<Hmac<Sha256>>;
 
 pub(crate) struct Timestamped {
     pub header: &'static str,
@@ -39,15 +41,14 @@ impl HmacKey {
         mac.update(timestamp);
         mac.update(b".");
         mac.update(body);
-        mac.finalize().into_bytes().into()
+        mac.finalize()
     }
 }
 
 impl Key for HmacKey {
     fn verify(&self, body: &[u8], headers: &[Cow<'_, [u8]>]) -> Result<Option<i64>> {
         let Header { timestamp, tags } = Header::parse(&headers[0])?;
-        let expected = self.tag(timestamp, body);
-        if !tags.iter().any(|tag| tag.ct_eq(&expected).into()) {
+        if !tags.contains(&self.tag(timestamp, body)) {
             return Err(Error::new(
                 ErrorCode::SignatureMismatch,
                 "the signature does not match: check that the secret is this endpoint's, whsec_ \
@@ -60,7 +61,7 @@ impl Key for HmacKey {
 
     fn sign(&self, _event_id: &str, body: &[u8], now: i64) -> Vec<String> {
         let tag = self.tag(now.to_string().as_bytes(), body);
-        vec![format!("t={now},v1={}", hex::encode(tag))]
+        vec![format!("t={now},v1={}", hex::encode(tag.as_bytes()))]
     }
 }
 
@@ -80,13 +81,12 @@ impl<'a> Header<'a> {
         for field in value.split(|&byte| byte == b',') {
             let Some(equals) = field.iter().position(|&byte| byte == b'=') else { continue };
             let text = field[equals + 1..].trim_ascii();
-            let mut tag = Tag::default();
             match field[..equals].trim_ascii() {
                 b"t" if timestamp.is_some_and(|earlier| earlier != text) => {
                     return Err(malformed("it has two different t values"));
                 }
                 b"t" => timestamp = Some(text),
-                b"v1" if hex::decode_to_slice(text, &mut tag).is_ok() => tags.push(tag),
+                b"v1" => tags.extend(<[u8; 32]>::from_hex(text).map(|tag| Tag::new(tag.into()))),
                 _ => {}
             }
         }

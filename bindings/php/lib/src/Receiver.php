@@ -40,7 +40,7 @@ final class Receiver
     /**
      * The options from `$tolerance` to `$maxAttempts` are those of Verifier and Inbox.
      *
-     * @param 'emissornfe'|'emitza' $provider
+     * @param string $provider Such as `emissornfe`.
      * @param string|false|null|array<string|false|null>|Closure(string): mixed $secrets One, several
      *     during a rotation, or a closure that gives an account's, and null for an unknown account.
      * @param string|false|null $store Required: a SQLite file's path, `:memory:`, or a URL.

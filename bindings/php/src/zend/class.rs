@@ -34,6 +34,18 @@ pub trait Class: Clone + 'static {
     const PROPERTIES: &'static [Property<Self>] = &[];
     const METHODS: &'static [Function];
 
+    /// Each property's name and type. A class that takes them from a table overrides this and
+    /// [`property`](Self::property), in place of `PROPERTIES`.
+    fn properties() -> impl Iterator<Item = (&'static str, Type)> {
+        Self::PROPERTIES.iter().map(|&Property(name, r#type, _)| (name, r#type))
+    }
+
+    /// Builds the value of the property at this place in [`properties`](Self::properties).
+    fn property(&self, index: usize) -> Zval {
+        let Property(_, _, get) = Self::PROPERTIES[index];
+        get(self)
+    }
+
     /// A static of this class's own, which Rust cannot give to a generic function.
     fn entry() -> &'static Entry;
 }
@@ -117,7 +129,7 @@ pub fn register<T: Class>() -> Result<()> {
 
 /// Adds what ext-php-rs's builder cannot declare.
 fn finish_class<T: Class>(class: &'static mut ClassEntry, argument_tables: impl Sized) {
-    for Property(name, r#type, _) in T::PROPERTIES {
+    for (name, r#type) in T::properties() {
         let mut no_default = Zval::new();
         no_default.u1.type_info = ffi::IS_UNDEF;
         let flags = (ffi::ZEND_ACC_PUBLIC | ZEND_ACC_READONLY) as c_int;

@@ -16,7 +16,7 @@ use ext_php_rs::types::{ZendHashTable, ZendObject, ZendStr, Zval};
 use ext_php_rs::zend::{ClassEntry, ZendObjectHandlers};
 use fiscalhook::{Error, Result};
 
-use super::{Class, Property, fatal, value};
+use super::{Class, fatal, value};
 
 const UNCOMPARABLE: c_int = 1;
 
@@ -40,12 +40,11 @@ trait Contents: Any {
 
 impl<T: Class> Contents for T {
     fn property_name(&self, index: usize) -> &'static str {
-        T::PROPERTIES[index].0
+        T::properties().nth(index).expect("each slot is a property").0
     }
 
     fn build_property(&self, index: usize) -> Zval {
-        let Property(_, _, build) = T::PROPERTIES[index];
-        build(self)
+        self.property(index)
     }
 
     fn duplicate(&self) -> Box<dyn Contents> {

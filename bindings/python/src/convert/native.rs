@@ -1,19 +1,9 @@
 //! Builds Python's own types from the core's values.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
-
 use fiscalhook::Timestamp;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDateTime, PyDelta, PyString, PyType, PyTzInfo};
-
-/// One interned string for each of the core's fixed words, so that reading one allocates nothing.
-pub fn word<'py>(py: Python<'py>, text: &'static str) -> Bound<'py, PyString> {
-    static WORDS: Mutex<BTreeMap<&str, Py<PyString>>> = Mutex::new(BTreeMap::new());
-    let mut words = WORDS.lock().unwrap_or_else(PoisonError::into_inner);
-    words.entry(text).or_insert_with(|| PyString::intern(py, text).unbind()).bind(py).clone()
-}
+use pyo3::types::{PyDateTime, PyDelta, PyType, PyTzInfo};
 
 /// Counts from the epoch in integers, as `fromtimestamp` would round through a float.
 pub fn datetime(py: Python<'_>, time: Timestamp) -> PyResult<Bound<'_, PyAny>> {

@@ -52,20 +52,32 @@ impl Decoder for EmissorNfe {
             Some(("nfe" | "inutilizacao", _)) => Some(Document::Nfe),
             _ => None,
         };
-        let (mut reference, mut note) = (body.get("ref").code(), NoteIdentity::default());
+        let mut reference = body.get("ref").code();
         if kind.has_note() {
-            reference = reference.or_else(|| self.note_field(body, NoteField::Ref));
-            note = note_identity(body);
+            reference = reference.or_else(|| self.note_field(self.data(body), NoteField::Ref));
         }
-        Ok(Identity { id, r#type, kind, document, r#ref: reference.map(Cow::into_owned), note })
+        Ok(Identity { id, r#type, kind, document, r#ref: reference.map(Cow::into_owned) })
     }
+
+/// A `ref` is unique only for one company in one environment.
+fn note_identity(&self, body: Json<'_>) -> NoteIdentity {
+    let note = body.get("dados");
+    // Stored keys translate these two spellings and no other.
+    let environment = note.get("ambiente").exact_string().map(|text| match &*text {
+        b"homologacao" => Cow::from(b"homologation"),
+        b"producao" => Cow::from(b"production"),
+        _ => text,
+    });
+    let issuer = [body, note].iter().find_map(|part| part.get("cnpj_emitente").exact_string());
+    let reference = [body, note].iter().find_map(|part| part.get("ref").exact_code());
+    NoteIdentity::new(&[("ambiente", environment), ("cnpj_emitente", issuer), ("ref", reference)])
+}
 
     fn data<'a>(&self, body: Json<'a>) -> Json<'a> {
         body.get("dados")
     }
 
-    fn note_field<'a>(&self, body: Json<'a>, field: NoteField) -> Option<Cow<'a, str>> {
-        let note = self.data(body);
+    fn note_field<'a>(&self, note: Json<'a>, field: NoteField) -> Option<Cow<'a, str>> {
         match field {
             NoteField::Ref => note.get("ref").code(),
             NoteField::IssuerCnpj => note.get("cnpj_emitente").string(),
@@ -98,18 +110,4 @@ impl Decoder for EmissorNfe {
     fn related_event_id<'a>(&self, body: Json<'a>) -> Option<Cow<'a, str>> {
         body.get("evento_id").code()
     }
-}
-
-/// A `ref` is unique only for one company in one environment.
-fn note_identity(body: Json<'_>) -> NoteIdentity {
-    let note = body.get("dados");
-    // Stored keys translate these two spellings and no other.
-    let environment = note.get("ambiente").exact_string().map(|text| match &*text {
-        b"homologacao" => Cow::from(b"homologation"),
-        b"producao" => Cow::from(b"production"),
-        _ => text,
-    });
-    let issuer = [body, note].iter().find_map(|part| part.get("cnpj_emitente").exact_string());
-    let reference = [body, note].iter().find_map(|part| part.get("ref").exact_code());
-    NoteIdentity::new(&[("ambiente", environment), ("cnpj_emitente", issuer), ("ref", reference)])
 }

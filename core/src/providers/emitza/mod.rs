@@ -48,20 +48,19 @@ impl Decoder for Emitza {
         let id = EventId::read(body.get("id")).ok_or("id")?;
         let r#type = required(body, "event")?;
         let (kind, document) = (SPEC.kind_of(&r#type), document_of(&r#type));
-        let (mut r#ref, mut note) = (None, NoteIdentity::default());
-        if kind.has_note() {
-            r#ref = self.note_field(body, NoteField::Ref).map(Cow::into_owned);
-            note = NoteIdentity::new(&[("data.id", self.data(body).get("id").exact_code())]);
-        }
-        Ok(Identity { id, r#type, kind, document, r#ref, note })
+        let reference = self.note_field(self.data(body), NoteField::Ref).filter(|_| kind.has_note());
+        Ok(Identity { id, r#type, kind, document, r#ref: reference.map(Cow::into_owned) })
+    }
+
+    fn note_identity(&self, body: Json<'_>) -> NoteIdentity {
+        NoteIdentity::new(&[("data.id", self.data(body).get("id").exact_code())])
     }
 
     fn data<'a>(&self, body: Json<'a>) -> Json<'a> {
         body.get("data")
     }
 
-    fn note_field<'a>(&self, body: Json<'a>, field: NoteField) -> Option<Cow<'a, str>> {
-        let note = self.data(body);
+    fn note_field<'a>(&self, note: Json<'a>, field: NoteField) -> Option<Cow<'a, str>> {
         match field {
             NoteField::Id => note.get("id").code(),
             NoteField::CompanyId => note.get("companyId").code(),

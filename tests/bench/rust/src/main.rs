@@ -3,12 +3,12 @@
 mod race;
 mod sender;
 mod stores;
-mod verify;
+
+const SECRET: &str = "whsec_only_for_tests";
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["verify", ref bodies @ ..] => bodies.iter().for_each(|path| verify::run(path)),
         ["stores", body, store] => stores::against_bare(body, store),
         ["redis", body, url] => stores::against_round_trips(body, url),
         ["growth", body, ref stores @ ..] => stores::as_they_grow(body, stores),

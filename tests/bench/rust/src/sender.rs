@@ -16,7 +16,7 @@ use tokio::task::JoinSet;
 
 use crate::race::{contender, race};
 use crate::stores::engine;
-use crate::verify::SECRET;
+use crate::SECRET;
 
 const LAP: usize = 4096;
 /// The most that the sender has in flight to one endpoint.

@@ -12,7 +12,7 @@ use fiscalhook::{
 use sha2::{Digest, Sha256};
 
 use crate::race::{Contender, contender, race, time_each};
-use crate::verify::SECRET;
+use crate::SECRET;
 
 const LAP: usize = 256;
 const CALLERS: usize = 64;
