@@ -11,7 +11,7 @@ pub use providers::*;
 pub use crate::clock::{format as format_time, not_unix_seconds, parse as parse_time};
 pub use crate::error::panic_message;
 pub use crate::event::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS};
-#[cfg(feature = "delivery")]
+#[cfg(feature = "_sender")]
 pub use crate::sender::client::{Answer, Client, TIME_LIMIT};
 pub use crate::sender::retry::not_an_attempt;
 pub use crate::verifier::HeaderScan;

@@ -15,7 +15,8 @@
 //!
 //! With default features the crate does no I/O and needs no runtime. The features `sqlite`,
 //! `postgres` and `redis` each add a store, and with it `Receiver`, `Dedup` and `Inbox`. The feature
-//! `delivery` adds the platform's side to [`sender`].
+//! `delivery` adds the platform's side to [`sender`], and `delivery-postgres` does so without
+//! SQLite.
 
 #![deny(unsafe_code)]
 #![deny(missing_docs)]
@@ -38,7 +39,7 @@ pub mod sender;
 #[cfg(feature = "_store")]
 mod store;
 pub mod testing;
-#[cfg(any(feature = "postgres", feature = "redis", feature = "delivery"))]
+#[cfg(any(feature = "postgres", feature = "redis", feature = "_sender"))]
 mod tls;
 mod verifier;
 

@@ -59,7 +59,7 @@ def rust():
                 text = " ".join(html.unescape(re.sub("<.*?>|ⓘ", "", item)).split())
                 yield f"{name}: {text.replace('( ', '(').replace(', )', ')')}"
     features = (ROOT / "core/Cargo.toml").read_text().split("[features]")[1].split("\n[")[0]
-    yield from (f"feature {name}" for name in re.findall(r"^([a-z]\w*) =", features, re.M))
+    yield from (f"feature {name}" for name in re.findall(r"^([a-z][\w-]*) =", features, re.M))
 
 
 def rust_items(link, page):

@@ -17,8 +17,6 @@ mod registry;
 mod remote;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod schema;
-#[cfg(feature = "delivery")]
-pub(crate) mod script;
 #[cfg(feature = "_remote")]
 mod settings;
 #[cfg(feature = "_remote")]

@@ -18,7 +18,7 @@ use jiff::Timestamp;
 
 pub(crate) use self::object::Object;
 pub(crate) use self::platform::Platform;
-#[cfg(feature = "delivery")]
+#[cfg(feature = "_sender")]
 pub(crate) use self::platform::{Draft, EnvelopeField};
 use self::request::Unsigned;
 pub(crate) use self::samples::SampleRequest;

@@ -24,7 +24,7 @@ impl Object {
         Some(json)
     }
 
-    #[cfg(feature = "delivery")]
+    #[cfg(feature = "_sender")]
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(key, _)| key.as_str())
     }

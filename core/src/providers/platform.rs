@@ -11,7 +11,7 @@ pub(crate) struct Platform {
     /// The envelope's keys, in the order in which the provider writes them.
     pub envelope: &'static [(&'static str, EnvelopeField)],
     /// How many endpoints an account may have.
-    #[cfg_attr(not(feature = "delivery"), expect(dead_code))]
+    #[cfg_attr(not(feature = "_sender"), expect(dead_code))]
     pub max_endpoints: usize,
     pub(super) new_id: fn(Timestamp) -> Result<String>,
     pub(super) time: fn(Timestamp) -> String,
@@ -79,7 +79,7 @@ impl Platform {
     }
 
     /// The provider's key for a field, if its envelope has that field.
-    #[cfg(feature = "delivery")]
+    #[cfg(feature = "_sender")]
     pub fn envelope_key(&self, field: EnvelopeField) -> Option<&'static str> {
         self.envelope.iter().find(|&&(_, own)| own == field).map(|&(key, _)| key)
     }

@@ -1,15 +1,16 @@
 //! The platform's side: signing deliveries and retrying them.
 //!
-//! With the feature `delivery`, `Sender` does the rest: endpoints, publishing, delivery and history.
+//! With the feature `delivery` or `delivery-postgres`, `Sender` does the rest: endpoints,
+//! publishing, delivery and history.
 
-#[cfg(feature = "delivery")]
+#[cfg(feature = "_sender")]
 pub(crate) mod client;
-#[cfg(feature = "delivery")]
+#[cfg(feature = "_sender")]
 mod platform;
 pub(crate) mod retry;
 mod sign;
 
-#[cfg(feature = "delivery")]
+#[cfg(feature = "_sender")]
 pub use platform::{
     Delivery, DeliveryStatus, Endpoint, EndpointSettings, Page, Published, Sender, SenderBuilder,
     SenderError,

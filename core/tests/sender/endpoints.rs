@@ -149,7 +149,7 @@ fn a_master_key_encrypts_old_and_new_secrets(store: &Store) {
     }
 
     drop(sender);
-    let stored = if store.location.starts_with("postgres") {
+    let stored = if store.is_postgres() {
         crate::support::psql(
             &store.location,
             "SELECT encode(secret, 'escape') FROM fiscalhook_endpoints",

@@ -11,8 +11,11 @@ use fiscalhook::{Provider, Timestamp};
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::support::{postgres_database, psql, server, unique_name};
+
 pub const ACCOUNT: &str = "shop";
 pub const START: i64 = 1_791_129_012;
+pub const MONTH: i64 = 30 * 86_400;
 
 /// For an endpoint that is never dispatched to.
 pub const UNUSED_URL: &str = "http://127.0.0.1:9/hooks";
@@ -31,18 +34,53 @@ impl Store {
     }
 
     pub fn postgres() -> Self {
-        Self { location: crate::support::postgres_database(), ..Self::sqlite() }
+        Self { location: postgres_database(), ..Self::sqlite() }
     }
 
-    /// It asks no name server.
+    pub fn postgres_in(encoding: &str) -> Self {
+        let (url, name) = (server("FISCALHOOK_TEST_POSTGRES"), unique_name());
+        psql(&url, &format!("CREATE DATABASE {name} ENCODING {encoding} TEMPLATE template0"));
+        Self { location: format!("{}/{name}", url.rsplit_once('/').unwrap().0), ..Self::sqlite() }
+    }
+
+    pub fn is_postgres(&self) -> bool {
+        self.location.starts_with("postgres")
+    }
+
+    pub fn connect_to_sqlite(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(&self.location).unwrap()
+    }
+
+    pub fn execute(&self, sql: &str) {
+        if self.is_postgres() {
+            psql(&self.location, sql);
+        } else {
+            self.connect_to_sqlite().execute_batch(sql).unwrap();
+        }
+    }
+
+    pub fn count(&self, table: &str) -> u32 {
+        let sql = format!("SELECT count(*) FROM fiscalhook_{table}");
+        if self.is_postgres() {
+            psql(&self.location, &sql).parse().unwrap()
+        } else {
+            self.connect_to_sqlite().query_row(&sql, [], |row| row.get(0)).unwrap()
+        }
+    }
+
+    /// It asks no name server. On PostgreSQL each call has its own URL, and so its own connections,
+    /// as another process would.
     pub fn builder(&self, provider: Provider) -> SenderBuilder {
+        let mut location = self.location.clone();
+        if self.is_postgres() {
+            location += &format!("?application_name={}", unique_name());
+        }
         let now = Arc::clone(&self.now);
-        Sender::builder(provider, &self.location)
+        Sender::builder(provider, &location)
             .clock(move || Timestamp::from_second(now.load(SeqCst)).unwrap())
             .resolver(|_| Ok(Vec::new()))
     }
 
-    /// Each call has its own connections, as another process would.
     pub fn sender_for(&self, provider: Provider) -> Sender {
         self.builder(provider).allow_loopback().open().unwrap()
     }

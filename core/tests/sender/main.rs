@@ -6,8 +6,11 @@
 mod support;
 
 mod addresses;
+mod connections;
+mod damage;
 mod delivering;
 mod endpoints;
 mod fixture;
 mod publishing;
 mod sink;
+mod sweeping;

@@ -211,12 +211,11 @@ fn only_finished_deliveries_go_after_thirty_days(store: &Store) {
         sender.dispatch_until_idle().unwrap();
         [&active, &paused].map(|id| history(&sender, id).len())
     };
-    let month = 30 * 86_400;
-    assert_eq!([0, month - 1, month].map(kept_after), [[1, 1], [1, 1], [0, 1]]);
+    assert_eq!([0, MONTH - 1, MONTH].map(kept_after), [[1, 1], [1, 1], [0, 1]]);
     assert_eq!(sink.count(), 1);
 
     sender.update_endpoint(ACCOUNT, &paused, EndpointSettings::default().active(true)).unwrap();
-    assert_eq!([month, 2 * month].map(kept_after), [[0, 1], [0, 0]]);
+    assert_eq!([MONTH, 2 * MONTH].map(kept_after), [[0, 1], [0, 0]]);
     assert_eq!(sink.count(), 2);
     assert!(!sender.publish(ACCOUNT, envelope).unwrap().duplicate);
 }

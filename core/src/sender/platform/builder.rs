@@ -7,10 +7,9 @@ use std::{fmt, io};
 use zeroize::Zeroizing;
 
 use super::address::Policy;
-use super::courier::Courier;
+use super::transport::Transport;
 use super::vault::Vault;
-use super::{Clock, Inner, Result, SCHEMAS, Sender};
-use crate::db::script::Database;
+use super::{Clock, Inner, Result, Sender, outbox};
 use crate::{Error, Provider, Timestamp};
 
 /// The options of [`Sender::builder`].
@@ -79,15 +78,16 @@ impl SenderBuilder {
         }
         let sender = Sender(Arc::new(Inner {
             provider,
+            platform: provider.platform()?,
             vault: Vault::new(master_key.as_deref().map(String::as_str))?,
-            database: Database::new(&store, &SCHEMAS)?,
-            publishing: Default::default(),
-            courier: Courier::new(policy)?,
+            outbox: outbox::open(&store)?,
+            transport: Transport::new(policy)?,
             clock,
             time_scale,
             dispatchers: Default::default(),
         }));
-        sender.adopt_secrets()?;
+        sender.0.vault.check_key(&**sender.0.outbox)?;
+        sender.0.vault.encrypt_plain_secrets(&**sender.0.outbox)?;
         Ok(sender)
     }
 }

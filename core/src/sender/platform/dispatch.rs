@@ -1,9 +1,9 @@
 //! The loop that sends what is due.
 //!
-//! It runs on the caller's thread, and each turn is one transaction: it settles the attempts that
-//! have ended and claims the next ones. The attempts themselves run on the courier's thread.
+//! It runs on the caller's thread. Each step is one transaction, which stores the results of the
+//! attempts that have ended and claims the next deliveries. The requests themselves are made on the
+//! transport's thread.
 
-use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak, mpsc};
 use std::thread;
@@ -12,27 +12,16 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::Sender;
-use super::queue::Attempt;
-use crate::db::script::Statement;
-use crate::random;
+use super::attempt::{Attempt, LEASE_MS, Prepared};
+use super::outbox::{Claim, Claimed, Settlement};
+use super::scheduler::Scheduler;
 use crate::sender::client::Answer;
-use crate::{ErrorClass, Result, db};
-
-/// Under the usual limit of 1,024 open files.
-pub(super) const MAX_IN_FLIGHT: usize = 768;
-
-/// An endpoint's share of those starts small, grows with each success and is lost on a failure. So
-/// a hanging endpoint holds few, and a healthy one is not slowed.
-const FIRST_SHARE: usize = 4;
-const MAX_SHARE: usize = 32;
-
-/// Keeps a turn short when very many endpoints are due.
-const ENDPOINTS_PER_TURN: usize = 32;
+use crate::{ErrorClass, Result, db, random};
 
 /// How long an ended attempt waits for its endpoint's others, so that one commit records them all.
 const LINGER: Duration = Duration::from_millis(1);
 
-/// How often to look for retries and for other processes' events. This process's need no looking.
+/// How often to look for retries, and for events that other senders published.
 const SCAN_EVERY: Duration = Duration::from_millis(100);
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 const OUTAGE_PAUSE: Duration = Duration::from_secs(1);
@@ -50,8 +39,8 @@ pub(super) struct Dispatchers(Mutex<Vec<Weak<mpsc::Sender<Message>>>>);
 impl Dispatchers {
     pub fn wake(&self, endpoints: &[String]) {
         self.0.lock().retain(|dispatcher| {
-            let Some(inbox) = dispatcher.upgrade() else { return false };
-            endpoints.iter().all(|endpoint| inbox.send(Message::Due(endpoint.clone())).is_ok())
+            let Some(channel) = dispatcher.upgrade() else { return false };
+            endpoints.iter().all(|endpoint| channel.send(Message::Due(endpoint.clone())).is_ok())
         });
     }
 }
@@ -64,197 +53,188 @@ impl Sender {
     pub fn dispatch(&self, stop: &AtomicBool) -> super::Result<()> {
         let mut dispatcher = Dispatcher::new(self);
         while !stop.load(Relaxed) {
-            match dispatcher.look().and_then(|()| dispatcher.turn()) {
+            match dispatcher.scan_if_due().and_then(|()| dispatcher.step()) {
+                Ok(()) => dispatcher.sweep_if_due(),
                 Err(error) if error.class() == ErrorClass::Store => {
                     log::error!("the dispatcher is waiting: {error}");
                     thread::sleep(OUTAGE_PAUSE);
                 }
-                turn => turn?,
+                Err(error) => return Err(error.into()),
             }
-            dispatcher.listen();
+            dispatcher.receive_messages();
         }
-        dispatcher.claiming = false;
+        dispatcher.is_stopping = true;
         Ok(dispatcher.drain()?)
     }
 
-    /// Sends what is due now, and returns once those attempts have ended. This suits cron and tests.
+    /// Sends what is due now, waits for those attempts to end, and deletes the history that has
+    /// expired. This suits cron and tests.
     pub fn dispatch_until_idle(&self) -> super::Result<()> {
         let mut dispatcher = Dispatcher::new(self);
-        dispatcher.look()?;
-        Ok(dispatcher.drain()?)
+        dispatcher.scan_if_due()?;
+        dispatcher.drain()?;
+        while self.sweep()? {}
+        Ok(())
     }
 }
 
 struct Dispatcher<'a> {
     sender: &'a Sender,
-    inbox: Arc<mpsc::Sender<Message>>,
+    channel: Arc<mpsc::Sender<Message>>,
     messages: mpsc::Receiver<Message>,
-    /// The endpoints that have attempts in flight, or may have deliveries due.
-    lanes: HashMap<String, Lane>,
-    /// Those that may have deliveries due, in the order of their turns.
-    line: VecDeque<String>,
-    in_flight: usize,
-    unsettled: Vec<Statement>,
-    claiming: bool,
+    scheduler: Scheduler,
+    /// Results that are not stored yet.
+    ended: Vec<Settlement>,
+    /// The claim of a step that failed. It may have committed all the same, so it is repeated.
+    failed_claim: Option<Claim>,
+    is_stopping: bool,
     next_scan: Instant,
     next_sweep: Instant,
 }
 
-struct Lane {
-    in_flight: usize,
-    share: usize,
-    in_line: bool,
-}
-
-impl Lane {
-    fn room(&self) -> usize {
-        self.share.saturating_sub(self.in_flight)
-    }
-}
-
 impl<'a> Dispatcher<'a> {
     fn new(sender: &'a Sender) -> Self {
-        let (inbox, messages) = mpsc::channel();
-        let inbox = Arc::new(inbox);
-        sender.0.dispatchers.0.lock().push(Arc::downgrade(&inbox));
+        let (channel, messages) = mpsc::channel();
+        let channel = Arc::new(channel);
+        sender.0.dispatchers.0.lock().push(Arc::downgrade(&channel));
         Self {
             sender,
-            inbox,
+            channel,
             messages,
-            lanes: HashMap::new(),
-            line: VecDeque::new(),
-            in_flight: 0,
-            unsettled: Vec::new(),
-            claiming: true,
+            scheduler: Scheduler::default(),
+            ended: Vec::new(),
+            failed_claim: None,
+            is_stopping: false,
             next_scan: Instant::now(),
             next_sweep: Instant::now(),
         }
     }
 
     fn drain(&mut self) -> Result<()> {
-        while self.in_flight > 0 || !self.unsettled.is_empty() || self.can_claim() {
-            self.turn()?;
-            if self.in_flight > 0 {
+        while self.scheduler.in_flight() > 0 || !self.ended.is_empty() || self.can_claim() {
+            self.step()?;
+            if self.scheduler.in_flight() > 0 {
                 self.next_scan = Instant::now() + SCAN_EVERY;
-                self.listen();
+                self.receive_messages();
             }
         }
         Ok(())
     }
 
-    /// Asks the store what is due, and sweeps it, when it is time to.
-    fn look(&mut self) -> Result<()> {
-        let started = Instant::now();
+    fn scan_if_due(&mut self) -> Result<()> {
+        let (sender, started) = (self.sender, Instant::now());
         if started < self.next_scan {
             return Ok(());
         }
-        self.sender.due_endpoints()?.into_iter().for_each(|endpoint| self.queue_up(endpoint));
-        // With very many endpoints waiting, looking must not crowd out sending.
+        let now = sender.now().as_millisecond();
+        for endpoint in sender.0.outbox.due_endpoints(sender.provider(), now)? {
+            self.scheduler.enqueue(endpoint);
+        }
+        // With very many endpoints waiting, scanning must not crowd out sending.
         let pause = (started.elapsed() * 5).clamp(SCAN_EVERY, Duration::from_secs(2));
         self.next_scan = Instant::now() + pause;
-        if started >= self.next_sweep && !self.sender.sweep()? {
-            self.next_sweep = started + SWEEP_EVERY;
-        }
         Ok(())
     }
 
-    /// Takes in all the news, and waits for some if there is nothing to do.
-    fn listen(&mut self) {
+    /// A sweep that fails loses nothing, so sending goes on.
+    fn sweep_if_due(&mut self) {
+        if Instant::now() < self.next_sweep {
+            return;
+        }
+        let has_more = self.sender.sweep().unwrap_or_else(|error| {
+            log::error!("could not delete old deliveries: {error}");
+            false
+        });
+        self.next_sweep = Instant::now() + if has_more { SCAN_EVERY } else { SWEEP_EVERY };
+    }
+
+    /// Takes all the messages that have come. With nothing to do, it waits for one until the next
+    /// scan.
+    fn receive_messages(&mut self) {
         let mut until = if self.can_claim() { Instant::now() } else { self.next_scan };
         while let Ok(message) = self.messages.recv_timeout(db::time_left(until)) {
             let pause = match message {
                 Message::Due(endpoint) => {
-                    self.queue_up(endpoint);
+                    self.scheduler.enqueue(endpoint);
                     Duration::ZERO
                 }
                 Message::Ended(endpoint, attempt, answer) => {
-                    self.ended(&endpoint, attempt, &answer);
-                    let more = self.lanes.get(&endpoint).is_some_and(|lane| lane.in_flight > 0);
-                    if more { LINGER } else { Duration::ZERO }
+                    self.ended.push(self.sender.settlement(attempt, &answer));
+                    self.scheduler.ended(&endpoint, answer.is_success());
+                    if self.scheduler.is_sending_to(&endpoint) { LINGER } else { Duration::ZERO }
                 }
             };
             until = until.min(Instant::now() + pause);
         }
     }
 
-    fn queue_up(&mut self, endpoint: String) {
-        let new = Lane { in_flight: 0, share: FIRST_SHARE, in_line: false };
-        let lane = self.lanes.entry(endpoint.clone()).or_insert(new);
-        if !std::mem::replace(&mut lane.in_line, true) {
-            self.line.push_back(endpoint);
-        }
-    }
-
-    fn ended(&mut self, endpoint: &str, attempt: Attempt, answer: &Answer) {
-        self.unsettled.push(self.sender.settlement(attempt, answer));
-        self.in_flight -= 1;
-        self.change_lane(endpoint, |lane| {
-            lane.in_flight -= 1;
-            lane.share =
-                if answer.is_success() { MAX_SHARE.min(lane.share + 1) } else { FIRST_SHARE };
-        });
-    }
-
-    fn change_lane(&mut self, endpoint: &str, change: impl FnOnce(&mut Lane)) {
-        let lane = self.lanes.get_mut(endpoint).expect("a lane stays while it is in use");
-        change(lane);
-        if lane.in_flight == 0 && !lane.in_line {
-            self.lanes.remove(endpoint);
-        }
-    }
-
     fn can_claim(&self) -> bool {
-        self.claiming
-            && self.in_flight < MAX_IN_FLIGHT
-            && self.line.iter().any(|endpoint| self.lanes[endpoint].room() > 0)
+        !self.is_stopping && self.scheduler.next().next().is_some()
     }
 
-    /// The endpoints whose turn it is, and how many deliveries each may claim.
-    fn next_in_line(&self) -> Vec<(String, usize)> {
-        let mut left = if self.claiming { MAX_IN_FLIGHT - self.in_flight } else { 0 };
-        let shares = self.line.iter().filter_map(|endpoint| {
-            let most = self.lanes[endpoint].room().min(left);
-            left -= most;
-            (most > 0).then(|| (endpoint.clone(), most))
-        });
-        shares.take(ENDPOINTS_PER_TURN).collect()
-    }
-
-    fn turn(&mut self) -> Result<()> {
-        let (sender, turns, token) = (self.sender, self.next_in_line(), random::token()?);
-        let claims: Vec<_> = turns
-            .iter()
-            .flat_map(|(endpoint, most)| sender.claim(endpoint, *most, token))
-            .collect();
-        let script: Vec<_> = self.unsettled.iter().chain(&claims).collect();
-        if script.is_empty() {
+    fn step(&mut self) -> Result<()> {
+        self.sender.make_storable(&mut self.ended)?;
+        let claim = self.next_claim()?;
+        if claim.is_none() && self.ended.is_empty() {
             return Ok(());
         }
-        let results = sender.0.database.run(&script, db::deadline())?;
-        let mut results = results.into_iter().skip(std::mem::take(&mut self.unsettled).len());
-
-        self.line.retain(|endpoint| !turns.iter().any(|(served, _)| served == endpoint));
-        for (endpoint, most) in turns {
-            let rows = [(); 3].map(|()| results.next().unwrap_or_default());
-            // An unreadable secret spends no attempt: its deliveries come back after their lease.
-            let claimed = sender.claimed(&endpoint, token, rows).unwrap_or_else(|error| {
-                log::error!("could not send to the endpoint {endpoint}: {error}");
-                Vec::new()
-            });
-            let may_have_more = claimed.len() == most;
-            self.in_flight += claimed.len();
-            self.change_lane(&endpoint, |lane| {
-                lane.in_flight += claimed.len();
-                lane.in_line = may_have_more;
-            });
-            for (attempt, parcel) in claimed {
-                let (inbox, endpoint) = (Arc::clone(&self.inbox), endpoint.clone());
-                let ended =
-                    move |answer| drop(inbox.send(Message::Ended(endpoint, attempt, answer)));
-                sender.0.courier.send(parcel, ended);
+        let mut claimed = match self.sender.0.outbox.settle_and_claim(&self.ended, claim.as_ref()) {
+            Ok(claimed) => claimed,
+            Err(error) => {
+                self.failed_claim = claim;
+                return Err(error);
             }
-            self.line.extend(may_have_more.then_some(endpoint));
+        };
+        self.ended.clear();
+
+        let Some(Claim { endpoints, token, .. }) = claim else { return Ok(()) };
+        claimed.sort_unstable_by_key(|delivery| delivery.id);
+        for (endpoint, limit) in endpoints {
+            let deliveries = claimed.extract_if(.., |it| it.endpoint == endpoint).collect();
+            self.start(endpoint, deliveries, limit, token);
         }
         Ok(())
+    }
+
+    fn next_claim(&mut self) -> Result<Option<Claim>> {
+        if !self.can_claim() {
+            return Ok(None);
+        }
+        let now = self.sender.now().as_millisecond();
+        let lease_end = now + LEASE_MS;
+        Ok(Some(match self.failed_claim.take() {
+            Some(failed) => Claim { now, lease_end, ..failed },
+            None => Claim {
+                endpoints: self.scheduler.next().collect(),
+                token: random::token()?,
+                now,
+                lease_end,
+                first_lease_end: lease_end,
+            },
+        }))
+    }
+
+    /// Starts the attempts for the deliveries that an endpoint got, out of the `limit` asked for.
+    fn start(&mut self, endpoint: String, deliveries: Vec<Claimed>, limit: usize, token: i64) {
+        let (mut started, mut may_have_more) = (0, deliveries.len() == limit);
+        for delivery in deliveries {
+            match self.sender.prepare(delivery, token) {
+                Ok(Prepared::Ready(attempt, request)) => {
+                    let (channel, endpoint) = (Arc::clone(&self.channel), endpoint.clone());
+                    self.sender.0.transport.send(request, move |answer| {
+                        let _ = channel.send(Message::Ended(endpoint, attempt, answer));
+                    });
+                    started += 1;
+                }
+                Ok(Prepared::Damaged(settlement)) => self.ended.push(settlement),
+                // The deliveries fall due again when their lease ends, with no attempt spent.
+                Err(error) => {
+                    log::error!("could not send to the endpoint {endpoint}: {error}");
+                    may_have_more = false;
+                    break;
+                }
+            }
+        }
+        self.scheduler.served(endpoint, started, may_have_more);
     }
 }

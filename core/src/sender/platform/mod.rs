@@ -1,53 +1,39 @@
 //! Endpoints, publishing, history and dispatch, over one durable outbox.
 
 mod address;
+mod attempt;
 mod builder;
-mod courier;
 mod dispatch;
 mod endpoint;
 mod envelope;
 mod error;
 mod history;
+mod model;
+mod outbox;
 mod publish;
-mod queue;
+mod scheduler;
 mod settings;
+mod sweep;
+mod transport;
 mod vault;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 pub use self::builder::SenderBuilder;
-pub use self::endpoint::Endpoint;
-use self::error::Result;
 pub use self::error::SenderError;
-pub use self::history::{Delivery, DeliveryStatus, Page};
+use self::error::{Result, invalid};
+pub use self::model::{Delivery, DeliveryStatus, Endpoint, Page};
+use self::outbox::Owner;
 pub use self::publish::Published;
 pub use self::settings::EndpointSettings;
-use crate::db::script::{Database, Row, Schemas, Statement};
-use crate::db::{self, Batcher, Schema};
+use crate::providers::Platform;
 use crate::{Provider, Timestamp, key};
-
-static SCHEMAS: Schemas = Schemas {
-    sqlite: Schema {
-        name: "outbox",
-        migrations: &[include_str!("sqlite-1.sql")],
-        oldest_reader: 1,
-    },
-    #[cfg(feature = "postgres")]
-    postgres: Schema {
-        name: "outbox",
-        migrations: &[include_str!("postgres-1.sql")],
-        oldest_reader: 1,
-    },
-};
-
-/// For the calls whose work grows with an endpoint's history.
-const LONG_CALL: Duration = Duration::from_secs(60);
 
 type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
 
-/// One provider's webhook platform. Clones share their connections.
+/// One provider's webhook platform. All of a process's senders on one store share its
+/// connections.
 ///
 /// Every method blocks, so in asynchronous code call it from `spawn_blocking`. An account sees only
 /// its own endpoints and deliveries.
@@ -70,9 +56,9 @@ pub struct Sender(Arc<Inner>);
 
 struct Inner {
     provider: Provider,
-    database: Database,
-    publishing: Batcher<publish::Publication, publish::FanOut>,
-    courier: courier::Courier,
+    platform: &'static Platform,
+    outbox: Arc<outbox::Handle>,
+    transport: transport::Transport,
     vault: vault::Vault,
     clock: Clock,
     time_scale: f64,
@@ -92,29 +78,21 @@ impl Sender {
 
     /// Checks that the store answers.
     pub fn ping(&self) -> Result<()> {
-        Ok(self.run([Statement::new("SELECT 1 FROM fiscalhook_endpoints LIMIT 1")]).map(drop)?)
+        Ok(self.0.outbox.ping()?)
     }
 
-    /// Starts a statement whose `?1` and `?2` are the provider and the account.
-    fn of_account(&self, sql: &'static str, account: &str) -> Result<Statement> {
-        let account = key::name("it", account).map_err(|error| error::invalid("account", error))?;
-        Ok(Statement::new(sql).text(self.0.provider.as_str()).text(account))
+    /// Checks an account's name.
+    fn owner<'a>(&self, account: &'a str) -> Result<Owner<'a>> {
+        let account = key::name("it", account).map_err(|error| invalid("account", error))?;
+        self.check_storable("account", account)?;
+        Ok(Owner { provider: self.0.provider, account })
     }
 
-    /// The same, with the endpoint's id as `?3`.
-    fn of_endpoint(&self, sql: &'static str, account: &str, id: &str) -> Result<Statement> {
-        // Ids are lower-case ASCII, and PostgreSQL would take a NUL for an error of its own.
-        let id: String = id.trim().to_ascii_lowercase().escape_default().collect();
-        Ok(self.of_account(sql, account)?.text(id.as_str()))
-    }
-
-    /// Runs a transaction, and returns the rows of its last statement.
-    fn run<const N: usize>(&self, script: [Statement; N]) -> crate::Result<Vec<Row>> {
-        Ok(self.0.database.run(&script.each_ref(), db::deadline())?.pop().unwrap_or_default())
-    }
-
-    fn run_long(&self, script: &[&Statement]) -> crate::Result<Vec<Vec<Row>>> {
-        self.0.database.run(script, Instant::now() + LONG_CALL)
+    fn check_storable(&self, field: &'static str, text: &str) -> Result<()> {
+        if !self.0.outbox.can_store(text)? {
+            return Err(invalid(field, "it has a character that the database's encoding lacks"));
+        }
+        Ok(())
     }
 
     fn now(&self) -> Timestamp {
@@ -127,12 +105,4 @@ impl fmt::Debug for Sender {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Sender").field("provider", &self.0.provider).finish_non_exhaustive()
     }
-}
-
-fn only(mut rows: Vec<Row>) -> Result<Row> {
-    rows.pop().ok_or(SenderError::NotFound)
-}
-
-fn time(milliseconds: i64) -> crate::Result<Timestamp> {
-    Timestamp::from_millisecond(milliseconds).map_err(db::unavailable)
 }

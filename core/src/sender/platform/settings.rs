@@ -1,8 +1,8 @@
 //! What a user may set on an endpoint, and the rules for each.
 
 use super::error::{Result, invalid};
+use super::outbox::EndpointChanges;
 use super::{Sender, envelope};
-use crate::db::script::Statement;
 use crate::{Cnpj, Kind, Provider};
 
 const MAX_DESCRIPTION_CHARS: usize = 1000;
@@ -55,37 +55,36 @@ impl EndpointSettings {
         self
     }
 
-    /// Checks the settings, and adds them to a statement: the URL, whether active, the events, the
-    /// issuer and the description. Each is null when it is not set.
-    pub(super) fn bind(&self, sender: &Sender, statement: Statement) -> Result<Statement> {
-        let events = self.events.iter().flatten().next();
-        let events = events.map(|names| event_filter(sender.provider(), names)).transpose()?;
-        let issuer = self.issuer_cnpj.iter().flatten().next().map(|text| Cnpj::parse(text));
-        let issuer = issuer.transpose().map_err(|error| invalid("issuer_cnpj", error))?;
-        let description = self.description.iter().flatten().next().map(String::as_str);
-        if description
-            .is_some_and(|text| text.contains('\0') || text.chars().count() > MAX_DESCRIPTION_CHARS)
-        {
-            return Err(invalid("description", "it must be at most 1000 characters, with no NUL"));
+    /// Checks the settings, and gives them in the form in which they are stored.
+    pub(super) fn check(self, sender: &Sender) -> Result<EndpointChanges> {
+        let Self { url, events, issuer_cnpj, description, active } = self;
+        let events = check_if_set(events, |names| event_filter(sender.provider(), &names))?;
+        let issuer_cnpj = check_if_set(issuer_cnpj, |text| match Cnpj::parse(&text) {
+            Ok(cnpj) => Ok(cnpj.as_str().to_owned()),
+            Err(error) => Err(invalid("issuer_cnpj", error)),
+        })?;
+        if let Some(Some(text)) = &description {
+            if text.contains('\0') || text.chars().count() > MAX_DESCRIPTION_CHARS {
+                let reason = "it must be at most 1000 characters, with no NUL";
+                return Err(invalid("description", reason));
+            }
+            sender.check_storable("description", text)?;
         }
         // Last, because it may have to wait for a name server.
-        if let Some(url) = &self.url {
-            sender.0.courier.check(url).map_err(|refusal| invalid("url", refusal))?;
+        if let Some(url) = &url {
+            sender.0.transport.check(url).map_err(|refusal| invalid("url", refusal))?;
+            sender.check_storable("url", url)?;
         }
-        Ok(statement
-            .text(self.url.as_deref())
-            .number(self.active.map(i64::from))
-            .text(events.as_deref())
-            .text(issuer.as_ref().map(Cnpj::as_str))
-            .text(description))
+        Ok(EndpointChanges { url, active, events, issuer_cnpj, description })
     }
+}
 
-    /// Adds whether the events, the issuer and the description are set, since null is a value too.
-    pub(super) fn bind_presence(&self, statement: Statement) -> Statement {
-        [self.events.is_some(), self.issuer_cnpj.is_some(), self.description.is_some()]
-            .into_iter()
-            .fold(statement, |statement, is_set| statement.number(i64::from(is_set)))
-    }
+/// Checks a setting that may be left out (`None`) or cleared (`Some(None)`).
+fn check_if_set<T>(
+    setting: Option<Option<T>>,
+    check: impl FnOnce(T) -> Result<String>,
+) -> Result<Option<Option<String>>> {
+    setting.map(|value| value.map(check).transpose()).transpose()
 }
 
 /// The types in order, between commas.

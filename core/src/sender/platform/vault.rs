@@ -4,23 +4,27 @@ use chacha20poly1305::aead::{Aead, Payload};
 use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
 use zeroize::Zeroizing;
 
-use super::Sender;
-use crate::db::script::Statement;
-use crate::random;
-use crate::{Error, Result};
+use super::outbox::{Outbox, SecretChange, StoredSecret};
+use crate::{Error, Result, random};
 
 /// A stored secret's first byte.
 const PLAIN: u8 = 0;
 const SEALED: u8 = 1;
+
+const SECRET_BYTES: usize = "whsec_".len() + 40;
 const NONCE_BYTES: usize = 24;
+const TAG_BYTES: usize = 16;
+
+/// How many secrets a master key is tried on, since one of them may be damaged.
+const KEY_TRIALS: i64 = 100;
+const ENCRYPT_BATCH: usize = 500;
 
 pub(super) fn new_secret() -> Result<String> {
     let mut secret = String::from("whsec_");
-    let length = secret.len() + 40;
-    while secret.len() < length {
+    while secret.len() < SECRET_BYTES {
         // Dropping the other bytes leaves each letter and digit equally likely.
         let usable = random::bytes::<256>()?.into_iter().filter(u8::is_ascii_alphanumeric);
-        secret.extend(usable.take(length - secret.len()).map(char::from));
+        secret.extend(usable.take(SECRET_BYTES - secret.len()).map(char::from));
     }
     Ok(secret)
 }
@@ -40,15 +44,16 @@ impl Vault {
     }
 
     /// The endpoint's id is authenticated too, so a secret cannot be moved to another's row.
-    pub fn seal(&self, endpoint: &str, secret: &str) -> Result<Vec<u8>> {
-        let Some(cipher) = &self.0 else { return Ok([&[PLAIN], secret.as_bytes()].concat()) };
+    pub fn seal(&self, endpoint: &str, secret: &[u8]) -> Result<Vec<u8>> {
+        let Some(cipher) = &self.0 else { return Ok([&[PLAIN], secret].concat()) };
         let nonce = random::bytes::<NONCE_BYTES>()?;
-        let payload = Payload { msg: secret.as_bytes(), aad: endpoint.as_bytes() };
+        let payload = Payload { msg: secret, aad: endpoint.as_bytes() };
         let sealed = cipher.encrypt(&nonce.into(), payload).expect("only gigabytes are too long");
         Ok([&[SEALED], &nonce[..], &sealed].concat())
     }
 
-    pub fn open(&self, endpoint: &str, stored: &[u8]) -> Result<Zeroizing<String>> {
+    /// Gives `None` for a secret that is damaged, or encrypted with another key.
+    pub fn open(&self, endpoint: &str, stored: &[u8]) -> Option<Zeroizing<String>> {
         let secret = match (stored.split_first(), &self.0) {
             (Some((&PLAIN, secret)), _) => Some(secret.to_vec()),
             (Some((&SEALED, rest)), Some(cipher)) => {
@@ -58,41 +63,50 @@ impl Vault {
             }
             _ => None,
         };
-        secret.and_then(|secret| String::from_utf8(secret).ok()).map(Zeroizing::new).ok_or_else(
-            || {
-                Error::config(
-                    "the store's secrets are encrypted, and the master key is missing or wrong",
-                )
-            },
-        )
+        String::from_utf8(secret?).ok().map(Zeroizing::new)
     }
-}
 
-impl Sender {
-    /// Refuses a missing or wrong master key, and encrypts what was stored before there was one.
-    pub(super) fn adopt_secrets(&self) -> Result<()> {
-        const FIND: &str =
-            "SELECT id, secret FROM fiscalhook_endpoints WHERE substr(secret, 1, 1) = ?1 LIMIT ?2";
-        const REPLACE: &str =
-            "UPDATE fiscalhook_endpoints SET secret = ?1 WHERE id = ?2 AND secret = ?3";
-        let vault = &self.0.vault;
-        let find =
-            |form: u8, most: i64| self.run([Statement::new(FIND).bytes([form]).number(most)]);
-        for mut row in find(SEALED, 1)? {
-            vault.open(&row.take::<String>()?, &row.take::<Vec<u8>>()?)?;
-        }
-        while vault.0.is_some() {
-            let mut script = Vec::new();
-            for mut row in find(PLAIN, 500)? {
-                let (id, plain): (String, Vec<u8>) = (row.take()?, row.take()?);
-                let sealed = vault.seal(&id, &vault.open(&id, &plain)?)?;
-                script.push(Statement::new(REPLACE).bytes(sealed).text(id.as_str()).bytes(plain));
-            }
-            if script.is_empty() {
-                break;
-            }
-            self.run_long(&script.iter().collect::<Vec<_>>())?;
+    pub fn require_key_for(&self, stored: &[u8]) -> Result<()> {
+        if self.0.is_none() && is_sealed(stored) {
+            return Err(wrong_key());
         }
         Ok(())
     }
+
+    /// Refuses a missing or wrong master key.
+    pub fn check_key(&self, outbox: &dyn Outbox) -> Result<()> {
+        let mut sealed = outbox.secrets(SEALED, KEY_TRIALS)?;
+        sealed.retain(|it| is_sealed(&it.secret));
+        if sealed.is_empty()
+            || sealed.iter().any(|it| self.open(&it.endpoint, &it.secret).is_some())
+        {
+            return Ok(());
+        }
+        Err(wrong_key())
+    }
+
+    /// Encrypts the secrets that were stored before there was a master key.
+    pub fn encrypt_plain_secrets(&self, outbox: &dyn Outbox) -> Result<()> {
+        if self.0.is_none() {
+            return Ok(());
+        }
+        for batch in outbox.secrets(PLAIN, i64::MAX)?.chunks(ENCRYPT_BATCH) {
+            let mut changes = Vec::new();
+            for StoredSecret { endpoint, secret } in batch {
+                let new = self.seal(endpoint, secret.strip_prefix(&[PLAIN]).unwrap_or(secret))?;
+                changes.push(SecretChange { endpoint, old: Some(secret), new });
+            }
+            outbox.set_secrets(&changes)?;
+        }
+        Ok(())
+    }
+}
+
+/// The length is checked too, so that a damaged secret is not taken for a sign of a wrong key.
+fn is_sealed(stored: &[u8]) -> bool {
+    stored.len() == 1 + NONCE_BYTES + SECRET_BYTES + TAG_BYTES && stored[0] == SEALED
+}
+
+fn wrong_key() -> Error {
+    Error::config("the store's secrets are encrypted, and the master key is missing or wrong")
 }

@@ -1,4 +1,4 @@
-//! Makes one attempt, within the address policy.
+//! Sends signed requests over HTTP, only to addresses that the policy allows.
 
 use std::net::SocketAddr;
 use std::sync::{Arc, mpsc};
@@ -10,26 +10,29 @@ use super::address::{Policy, Refusal};
 use crate::sender::client::{self, Answer, Client, Dns, TIME_LIMIT};
 use crate::{Error, ErrorCode, Result};
 
-/// A signed request.
-pub(super) struct Parcel {
+/// The most attempts that one dispatcher has under way. It is below the usual limit of 1,024 open
+/// files.
+pub(super) const MAX_IN_FLIGHT: usize = 768;
+
+pub(super) struct SignedRequest {
     pub url: String,
     pub headers: Vec<(&'static str, String)>,
     pub body: Vec<u8>,
 }
 
-pub(super) struct Courier {
-    routes: Arc<Routes>,
+pub(super) struct Transport {
+    clients: Arc<Clients>,
     runtime: Option<Runtime>,
 }
 
-struct Routes {
+struct Clients {
     policy: Policy,
     https: Client,
     /// Dials loopback or nothing.
     http: Client,
 }
 
-impl Courier {
+impl Transport {
     pub fn new(policy: Policy) -> Result<Self> {
         let tls = client::system_trust();
         let [https, http] = [true, false]
@@ -38,30 +41,30 @@ impl Courier {
             .worker_threads(1)
             .thread_name("fiscalhook-sender")
             // A stuck lookup holds its thread, so there must be one for each attempt in flight.
-            .max_blocking_threads(2 * super::dispatch::MAX_IN_FLIGHT)
+            .max_blocking_threads(2 * MAX_IN_FLIGHT)
             .enable_all()
             .build()
             .map_err(|error| Error::new(ErrorCode::InternalError, error.to_string()))?;
-        Ok(Self { routes: Arc::new(Routes { policy, https, http }), runtime: Some(runtime) })
+        Ok(Self { clients: Arc::new(Clients { policy, https, http }), runtime: Some(runtime) })
     }
 
     /// Checks a URL for its registration.
     pub fn check(&self, url: &str) -> Result<(), Refusal> {
-        let (routes, url) = (Arc::clone(&self.routes), url.to_owned());
+        let (clients, url) = (Arc::clone(&self.clients), url.to_owned());
         let (done, checked) = mpsc::channel();
         self.spawn(async move {
-            let verdict = timeout(TIME_LIMIT, routes.policy.check(&url)).await;
+            let verdict = timeout(TIME_LIMIT, clients.policy.check(&url)).await;
             let _ = done.send(verdict.map(|verdict| verdict.map(drop)));
         });
         checked.recv().ok().and_then(Result::ok).unwrap_or(Err("its host name does not resolve"))
     }
 
     /// Starts an attempt, and returns at once. `done` is called within the time limit.
-    pub fn send(&self, parcel: Parcel, done: impl FnOnce(Answer) + Send + 'static) {
-        let routes = Arc::clone(&self.routes);
+    pub fn send(&self, request: SignedRequest, done: impl FnOnce(Answer) + Send + 'static) {
+        let clients = Arc::clone(&self.clients);
         self.spawn(async move {
             // A task of its own, so that even a panic ends in an answer.
-            done(tokio::spawn(routes.attempt(parcel)).await.unwrap_or_else(Answer::failed));
+            done(tokio::spawn(clients.attempt(request)).await.unwrap_or_else(Answer::failed));
         });
     }
 
@@ -70,9 +73,12 @@ impl Courier {
     }
 }
 
-impl Routes {
+impl Clients {
     /// The host is checked here for every attempt, even one that will reuse a connection.
-    async fn attempt(self: Arc<Self>, Parcel { url, headers, body }: Parcel) -> Answer {
+    async fn attempt(
+        self: Arc<Self>,
+        SignedRequest { url, headers, body }: SignedRequest,
+    ) -> Answer {
         let deadline = Instant::now() + TIME_LIMIT;
         match timeout_at(deadline, self.policy.check(&url)).await {
             Ok(Ok(url)) => {
@@ -103,7 +109,7 @@ fn refused(refusal: Refusal) -> String {
     format!("the URL is refused: {refusal}")
 }
 
-impl Drop for Courier {
+impl Drop for Transport {
     fn drop(&mut self) {
         // A plain drop would wait for a stuck name lookup, and panics in asynchronous code.
         if let Some(runtime) = self.runtime.take() {

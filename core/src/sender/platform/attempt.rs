@@ -1,0 +1,117 @@
+//! One attempt at a delivery: the request that is sent, and the result that is stored.
+
+use serde::de::IgnoredAny;
+
+use super::outbox::{Claimed, Settlement};
+use super::transport::SignedRequest;
+use super::{DeliveryStatus, Sender};
+use crate::sender::client::Answer;
+use crate::{Result, RetrySchedule};
+
+/// How long a claimed delivery is hidden from other dispatchers. It covers an attempt's 10 s and a
+/// store call of 3 s on either side, with room for clocks that differ a little.
+pub(super) const LEASE_MS: i64 = 20_000;
+
+/// An attempt under way. It is counted only when its result is stored, so a crash spends none.
+#[derive(Clone, Copy)]
+pub(super) struct Attempt {
+    delivery: i64,
+    token: i64,
+    /// From 1.
+    number: u32,
+}
+
+pub(super) enum Prepared {
+    Ready(Attempt, SignedRequest),
+    /// What is stored cannot be read, so the delivery fails with no attempt.
+    Damaged(Settlement),
+}
+
+impl Sender {
+    /// Signs a claimed delivery. An error means that this sender lacks the master key: that is no
+    /// fault of the delivery, which another process may be able to send.
+    pub(super) fn prepare(&self, claimed: Claimed, token: i64) -> Result<Prepared> {
+        self.0.vault.require_key_for(&claimed.secret)?;
+        let (delivery, attempts) = (claimed.id, claimed.attempts);
+        Ok(match self.sign(claimed) {
+            Ok(request) => {
+                let number = attempts.saturating_add(1);
+                Prepared::Ready(Attempt { delivery, token, number }, request)
+            }
+            Err(damage) => {
+                log::error!("delivery {delivery} has failed: {damage}");
+                Prepared::Damaged(Settlement {
+                    delivery,
+                    token,
+                    attempts,
+                    status: DeliveryStatus::Failed,
+                    due_at: self.now().as_millisecond(),
+                    http_status: None,
+                    error: Some(damage),
+                    response: None,
+                })
+            }
+        })
+    }
+
+    fn sign(&self, claimed: Claimed) -> Result<SignedRequest, String> {
+        let Claimed { endpoint, event_id, event_type, body, url, secret, damage, .. } = claimed;
+        if let Some(damage) = damage {
+            return Err(damage);
+        }
+        if !str::from_utf8(&body).is_ok_and(|json| serde_json::from_str::<IgnoredAny>(json).is_ok())
+        {
+            return Err("the stored event body cannot be read".into());
+        }
+        let secret = self.0.vault.open(&endpoint, &secret);
+        let secret = secret.ok_or("the stored secret cannot be read")?;
+        let now = self.now().as_second();
+        let headers = self.provider().request_headers(&event_id, &event_type, &secret, &body, now);
+        Ok(SignedRequest { url, headers: headers.map_err(|error| error.to_string())?, body })
+    }
+
+    /// Decides from an attempt's answer whether the delivery is finished, or when it is due again.
+    pub(super) fn settlement(&self, attempt: Attempt, answer: &Answer) -> Settlement {
+        let delay = RetrySchedule::new(self.provider()).delay_after(attempt.number).ok().flatten();
+        let (status, wait) = match delay {
+            _ if answer.is_success() => (DeliveryStatus::Delivered, 0),
+            Some(delay) => (DeliveryStatus::Pending, delay.div_f64(self.0.time_scale).as_millis()),
+            None => (DeliveryStatus::Failed, 0),
+        };
+        let error = answer.error.clone().or_else(|| match answer.status? {
+            200..300 => None,
+            status @ 300..400 => Some(format!("HTTP {status}: redirects are not followed")),
+            status => Some(format!("HTTP {status}")),
+        });
+        // PostgreSQL's text cannot hold NUL.
+        let without_nul = |text: &str| text.replace('\0', "\u{fffd}");
+        Settlement {
+            delivery: attempt.delivery,
+            token: attempt.token,
+            attempts: attempt.number,
+            status,
+            due_at: self.now().as_millisecond() + wait as i64,
+            http_status: answer.status,
+            error: error.as_deref().map(without_nul),
+            response: answer.status.map(|_| without_nul(&String::from_utf8_lossy(&answer.body))),
+        }
+    }
+
+    /// An endpoint can answer with any character, and one that the database's encoding lacks would
+    /// fail the commit that all these settlements share. Such an answer is escaped to ASCII.
+    pub(super) fn make_storable(&self, settlements: &mut [Settlement]) -> Result<()> {
+        let texts = settlements.iter_mut().flat_map(|it| [&mut it.error, &mut it.response]);
+        let texts: Vec<_> = texts.flatten().filter(|text| !text.is_ascii()).collect();
+        if self.0.outbox.can_store(&texts.iter().map(|text| text.as_str()).collect::<String>())? {
+            return Ok(());
+        }
+        for text in texts {
+            if !self.0.outbox.can_store(text)? {
+                let escape =
+                    |c: char| if c.is_ascii() { c.into() } else { c.escape_unicode().to_string() };
+                *text = text.chars().map(escape).collect();
+            }
+        }
+        Ok(())
+    }
+}
