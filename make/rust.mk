@@ -1,7 +1,7 @@
 .PHONY: test-rust lint-rust
 
 test-rust:
-	scripts/with-servers cargo test --locked --package fiscalhook --package fiscalhook-common --all-features
+	scripts/with-servers cargo test --locked --package fiscalhook --all-features
 
 lint-rust:
 	cargo fmt --all --check

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::borrow::Cow;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The result of anything in this crate that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -43,8 +44,16 @@ impl Error {
     }
 }
 
+/// Runs `work`, and turns a panic into an `internal_error` instead of ending the host process.
+pub fn guard<T, E: From<Error>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = format!("this is a bug in fiscalhook: {}", panic_message(&*panic));
+        Err(Error::new(ErrorCode::InternalError, message).into())
+    })
+}
+
 /// What a caught panic said.
-pub fn panic_message(panic: &(dyn Any + Send)) -> &str {
+pub(crate) fn panic_message(panic: &(dyn Any + Send)) -> &str {
     let formatted = panic.downcast_ref::<String>().map(String::as_str);
     formatted.or_else(|| panic.downcast_ref().copied()).unwrap_or("a panic")
 }

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 pub use providers::*;
 
 pub use crate::clock::{format as format_time, not_unix_seconds, parse as parse_time};
-pub use crate::error::panic_message;
+pub use crate::error::guard;
 pub use crate::event::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS};
 #[cfg(feature = "_sender")]
 pub use crate::sender::client::{Answer, Client, TIME_LIMIT};
@@ -74,9 +74,11 @@ pub fn first_time_insert(
 #[cfg(feature = "_store")]
 mod stores {
     use crate::db::Location;
-    pub use crate::receiver::engine::{Engine, Step, Turn};
-    pub use crate::receiver::job::Job;
-    pub use crate::receiver::reply::{Level, Log, Report};
+    pub use crate::db::call_made_at;
+    pub use crate::receiver::delivery::Account;
+    pub use crate::receiver::engine::{Engine, Request};
+    pub use crate::receiver::observation::{Failure, Level, Log, Observation};
+    pub use crate::receiver::task::{Step, Task};
     pub use crate::store::{keep_stores_open, migrate};
     use crate::{Claim, Error, Inbox, Result, StoreOptions};
 

@@ -171,3 +171,9 @@ fn the_envelope_of_a_voided_range_repeats_no_ref() {
     let event = verify(Provider::EmissorNfe, range.data(json!({"ref": "P-1"})));
     assert_eq!((event.r#ref(), &event.data()["ref"]), (None, &json!("P-1")));
 }
+
+#[test]
+fn a_panic_reaches_a_binding_as_an_error() {
+    let error = fiscalhook::internal::guard::<(), fiscalhook::Error>(|| panic!("on purpose"));
+    assert_eq!(error.unwrap_err().code(), ErrorCode::InternalError);
+}

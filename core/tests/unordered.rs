@@ -1,13 +1,11 @@
 //! The warning for an event that cannot be ordered.
 
-use fiscalhook::internal::{Engine, Step};
-use fiscalhook::{Environment, Event, Provider, Receiver, Verifier, sign};
+#[path = "support/logs.rs"]
+mod logs;
+
+use fiscalhook::{Environment, Provider, Receiver, sign};
 
 const SECRET: &str = "whsec_order_test";
-
-fn event(provider: Provider, body: &str) -> Event {
-    Verifier::new(provider, [SECRET]).unwrap().verify(body, sign(SECRET, body).unwrap()).unwrap()
-}
 
 #[test]
 fn a_state_that_cannot_be_ordered_gives_one_warning_that_names_the_field() {
@@ -27,14 +25,11 @@ fn a_state_that_cannot_be_ordered_gives_one_warning_that_names_the_field() {
             let path = directory.path().join("hooks.db");
             let store = path.to_str().unwrap();
             let builder = Receiver::builder(Provider::EmissorNfe, store, Environment::Production);
-            let engine = Engine::new(builder.deferred(deferred), Some([SECRET])).unwrap();
-            engine.on(route, false).unwrap();
-            let report = match engine.begin(&event(Provider::EmissorNfe, &body)) {
-                Step::Reply(report) => report,
-                Step::Run(job) => job.finish(None),
-            };
-            let warnings = report.logs.iter().filter(|log| log.level.as_str() == "warning");
-            let named = warnings.map(|log| log.message.contains(field.unwrap_or_default()));
+            let mut hooks = builder.deferred(deferred).secrets([SECRET]).unwrap();
+            hooks.on(route, |_| Ok(())).unwrap();
+            let lines = logs::logged(|| hooks.handle(&body, sign(SECRET, &body).unwrap()));
+            let warnings = lines.iter().filter(|(level, _)| *level == log::Level::Warn);
+            let named = warnings.map(|(_, line)| line.contains(field.unwrap_or_default()));
             assert_eq!(Vec::from_iter(named), Vec::from_iter(field.map(|_| true)), "{body}");
         }
     }

@@ -6,7 +6,7 @@ use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use bridge::{Answer, Report};
+use bridge::Answer;
 use fiscalhook::{ClaimStatus, Dedup, Event, Outcome, Timestamp, Verifier};
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -95,8 +95,8 @@ impl Listener {
         let event = match self.judge.verify(&capture, Timestamp::now().as_second())? {
             Ok(event) => event,
             Err(error) => {
-                let reply = Report::from(error).reply;
-                return Ok(respond(reply.status(), reply.body().into()));
+                let body = json!({"outcome": error.code().as_str()}).to_string();
+                return Ok(respond(error.http_status(), body.into()));
             }
         };
         let outcome = self.remember(&event)?;

@@ -1,5 +1,7 @@
 //! The stores and the receiver, for the bindings.
 
+use std::sync::Arc;
+
 use fiscalhook::internal::Engine;
 use fiscalhook::{Filter, Receiver, Result, StoreOptions};
 
@@ -61,7 +63,7 @@ pub struct ReceiverArguments<'a> {
 
 impl ReceiverArguments<'_> {
     /// Checks them, and builds the receiver's engine.
-    pub fn engine(self) -> Result<Engine> {
+    pub fn engine(self) -> Result<Arc<Engine>> {
         let mut builder =
             Receiver::builder(self.provider.parse()?, self.store, self.environment.parse()?)
                 .deferred(self.deferred)

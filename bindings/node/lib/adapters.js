@@ -13,7 +13,7 @@ const { isRaw } = require('./convert.js');
 
 /**
  * @typedef {object} Route
- * @property {(bytes: number) => Reply | null} sizeRefusal
+ * @property {(bytes: number) => Promise<Reply> | null} sizeRefusal
  * @property {(body: unknown, headers: unknown, request: unknown[]) => Promise<Reply>} receive
  */
 

@@ -18,7 +18,7 @@ export type DedupHandle = { readonly dedup: unique symbol };
 export type InboxHandle = { readonly inbox: unique symbol };
 export type ClaimHandle = { readonly claim: unique symbol };
 export type EngineHandle = { readonly engine: unique symbol };
-export type JobHandle = { readonly job: unique symbol };
+export type TaskHandle = { readonly task: unique symbol };
 
 interface StoreOptions {
   namespace?: string;
@@ -47,19 +47,25 @@ interface NativeEntry {
 
 export type Line = [level: 'info' | 'warning' | 'error', message: string];
 
-export interface Report {
+interface NativeReply {
   status: number;
   outcome: string;
   headers: [name: string, value: string][];
   body: string;
-  logs: Line[];
 }
 
-export interface Job {
-  handle: JobHandle;
-  record: string;
-  handlers: number[];
-}
+/** A step that runs the user's code. */
+export type UserStep =
+  | { name: 'account' }
+  | { name: 'secrets'; account: string }
+  | { name: 'handlers'; record: string; routes: number[] };
+
+type Step =
+  | UserStep
+  | { name: 'store' }
+  | { name: 'sleep'; milliseconds: number }
+  | { name: 'observe'; line?: Line }
+  | { name: 'done'; reply?: NativeReply };
 
 /** Events go to the addon as `nativeEvent` writes them, and come back as records. */
 export interface Addon {
@@ -117,23 +123,23 @@ export interface Addon {
   createEngine(settings: object, options: StoreOptions): EngineHandle;
   on(engine: EngineHandle, name: string, includeStale: boolean): void;
   checkAccounts(engine: EngineHandle, named: boolean): void;
-  sizeRefusal(engine: EngineHandle, bytes: number): Report | null;
-  parsedRefusal(): Report;
-  lookupFailed(engine: EngineHandle, error: string): Report;
-  begin(
+  sizeRefusal(engine: EngineHandle, bytes: number): TaskHandle | null;
+  parsedRefusal(engine: EngineHandle): TaskHandle;
+  createDelivery(
     engine: EngineHandle,
     body: Uint8Array,
     headers: NativeHeaders,
-    account: string | undefined,
-    found: string[],
+    findAccount: boolean,
     now?: number,
-  ): Promise<Job | Report>;
-  turn(
-    engine: EngineHandle,
-    untilIdle: boolean,
-  ): Promise<Job | { milliseconds: number; logs: Line[] } | null>;
-  follow(engine: EngineHandle, job: JobHandle, goOn: boolean): Promise<{ logs: Line[]; next?: Job }>;
-  finish(job: JobHandle, failure?: string): Promise<Report>;
+  ): TaskHandle;
+  createWorker(engine: EngineHandle, untilIdle: boolean): TaskHandle;
+
+  nextStep(task: TaskHandle, stop: boolean): Step;
+  callStore(task: TaskHandle): Promise<null>;
+  foundAccount(task: TaskHandle, account?: string): void;
+  foundSecrets(task: TaskHandle, secrets: string[]): void;
+  handled(task: TaskHandle): void;
+  failed(task: TaskHandle, message: string, trace: string): void;
 
   firstTimeSchema(dialect: string): string;
   firstTimeInsert(

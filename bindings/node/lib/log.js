@@ -29,18 +29,15 @@ function checkedLogger(given) {
 
 /**
  * @param {Logger} logger
- * @param {import('./addon.js').Line[]} lines The first tells of `cause`.
- * @param {unknown} [cause]
+ * @param {import('./addon.js').Line} line
  */
-function write(logger, lines, cause) {
-  lines.forEach(([level, message], index) => {
-    try {
-      logger[METHODS[level]](index === 0 ? message + trace(cause) : message);
-    } catch {
-      // A broken logger must not change the reply.
-      CONSOLE[METHODS[level]](message);
-    }
-  });
+function write(logger, [level, message]) {
+  try {
+    logger[METHODS[level]](message);
+  } catch {
+    // A broken logger must not change the reply.
+    CONSOLE[METHODS[level]](message);
+  }
 }
 
 /**
@@ -49,10 +46,15 @@ function write(logger, lines, cause) {
  * @param {unknown} error
  */
 function trace(error) {
-  if (!(error instanceof Error)) return '';
-  const lines = `${error.stack}`.replace(error.message, '').split('\n');
-  const frames = lines.map((line) => line.trim()).filter((line) => line.startsWith('at '));
-  return `; ${inspect(frames.join(' < '), { breakLength: Infinity })}`;
+  try {
+    if (!(error instanceof Error)) return '';
+    const lines = `${error.stack}`.replace(error.message, '').split('\n');
+    const frames = lines.map((line) => line.trim()).filter((line) => line.startsWith('at '));
+    return `; ${inspect(frames.join(' < '), { breakLength: Infinity })}`;
+  } catch {
+    // Anything can be thrown, and reading it may throw too.
+    return '';
+  }
 }
 
-module.exports = { checkedLogger, write };
+module.exports = { checkedLogger, trace, write };

@@ -1,35 +1,29 @@
 'use strict';
 
-// The core decides every outcome, and this calls the handlers.
+// A receiver keeps the user's functions, and the core decides when they are called.
 
-const { setImmediate: nextTurn, setTimeout: sleep } = require('node:timers/promises');
 const { types } = require('node:util');
 
 const adapters = require('./adapters.js');
 const convert = require('./convert.js');
-const { Event } = require('./event.js');
 const { nativeHeaders } = require('./headers.js');
+const { drive } = require('./host.js');
 const log = require('./log.js');
 const native = require('./native.js');
 const { INBOX_OPTIONS } = require('./stores.js');
 
-/** @import { Job, Report } from './addon.js' */
+/** @import { Reply } from './adapters.js' */
 
 const OPTIONS = ['store', 'environment', 'deferred', 'tolerance', 'maxBody', 'logger'].concat(
   INBOX_OPTIONS,
 );
 const STOP_SIGNALS = ['SIGTERM', 'SIGINT'];
 
-/** Signals are read when the event loop polls, which it is sure to do between two turns' ends. */
-const hearSignals = () => nextTurn().then(nextTurn);
-
 class Receiver {
   #engine;
   #headerNames;
-  #lookup;
-  #logger;
-  /** @type {Function[]} */
-  #handlers = [];
+  /** @type {import('./host.js').Host} */
+  #host;
 
   /**
    * @param {unknown} provider
@@ -39,11 +33,11 @@ class Receiver {
   constructor(provider, secrets, options) {
     const given = convert.options(options, OPTIONS);
     this.#headerNames = native.headerNames(convert.name(provider));
-    this.#lookup = typeof secrets === 'function' ? secrets : null;
-    this.#logger = log.checkedLogger(given.logger);
+    const findSecrets = typeof secrets === 'function' ? secrets : null;
+    this.#host = { logger: log.checkedLogger(given.logger), handlers: [], findSecrets };
     const settings = {
       provider,
-      secrets: this.#lookup ? undefined : convert.secrets(secrets),
+      secrets: findSecrets ? undefined : convert.secrets(secrets),
       store: convert.name(given.store),
       environment: convert.name(given.environment),
       deferred: convert.flag('deferred', given.deferred),
@@ -65,7 +59,7 @@ class Receiver {
     }
     const { includeStale } = convert.options(options, ['includeStale']);
     native.on(this.#engine, convert.name(name), convert.flag('includeStale', includeStale));
-    this.#handlers.push(handler);
+    this.#host.handlers.push(handler);
     return this;
   }
 
@@ -76,8 +70,8 @@ class Receiver {
    */
   async handle(body, headers, options) {
     const { account, now } = convert.options(options, ['account', 'now']);
-    if (!convert.isUnset(account)) native.checkAccounts(this.#engine, true);
-    return this.#receive(body, headers, () => account, convert.number(now));
+    const findAccount = convert.isUnset(account) ? undefined : () => account;
+    return this.#receive(body, headers, findAccount, convert.number(now));
   }
 
   /** @param {unknown} [options] */
@@ -108,19 +102,10 @@ class Receiver {
 
     let stopping = false;
     const stop = () => (stopping = true);
-    const goOn = () => !stopping && !signal.aborted;
+    const shouldStop = () => stopping || signal.aborted;
     for (const name of STOP_SIGNALS) process.on(name, stop);
     try {
-      while (goOn()) {
-        const turn = await native.turn(this.#engine, untilIdle);
-        if (turn === null) break;
-        if ('handle' in turn) {
-          await this.#workFrom(turn, goOn);
-        } else {
-          log.write(this.#logger, turn.logs);
-          if (turn.milliseconds > 0) await sleep(turn.milliseconds);
-        }
-      }
+      await drive(native.createWorker(this.#engine, untilIdle), { ...this.#host, shouldStop });
     } finally {
       for (const name of STOP_SIGNALS) process.off(name, stop);
     }
@@ -139,68 +124,33 @@ class Receiver {
     native.checkAccounts(this.#engine, !convert.isUnset(account));
     return {
       sizeRefusal: (bytes) => {
-        const report = native.sizeRefusal(this.#engine, bytes);
-        return report && this.#reply(report);
+        const task = native.sizeRefusal(this.#engine, bytes);
+        return task && this.#answer(task);
       },
-      receive: (body, headers, request) => this.#receive(body, headers, () => account?.(...request)),
+      receive: (body, headers, request) =>
+        this.#receive(body, headers, account ? () => account(...request) : undefined),
     };
   }
 
   /**
    * @param {unknown} body
    * @param {unknown} headers
-   * @param {() => unknown} findAccount
+   * @param {() => unknown} [findAccount]
    * @param {number} [now]
    */
   async #receive(body, headers, findAccount, now) {
-    if (!convert.isRaw(body)) return this.#reply(native.parsedRefusal());
-    let account, found;
-    try {
-      account = convert.optionalText('account', await findAccount());
-      found = convert.secrets(account ? await this.#lookup?.(account) : null);
-    } catch (error) {
-      return this.#reply(native.lookupFailed(this.#engine, convert.failure(error)), error);
-    }
+    if (!convert.isRaw(body)) return this.#answer(native.parsedRefusal(this.#engine));
     const signature = nativeHeaders(headers, this.#headerNames);
-    const step = await native.begin(this.#engine, convert.body(body), signature, account, found, now);
-    if (!('handle' in step)) return this.#reply(step);
-    return (await this.#run(step)) ?? this.#reply(await native.finish(step.handle));
+    const task = native.createDelivery(this.#engine, convert.body(body), signature, !!findAccount, now);
+    return this.#answer(task, findAccount);
   }
 
   /**
-   * @param {Job | undefined} job
-   * @param {() => boolean} goOn
+   * @param {import('./addon.js').TaskHandle} task
+   * @param {() => unknown} [findAccount]
    */
-  async #workFrom(job, goOn) {
-    while (job && (await this.#run(job)) === null) {
-      await hearSignals();
-      const { logs, next } = await native.follow(this.#engine, job.handle, goOn());
-      log.write(this.#logger, logs);
-      job = next;
-    }
-  }
-
-  /**
-   * Calls the handlers. If one fails, this finishes the job and gives its reply.
-   * @param {Job} job
-   */
-  async #run(job) {
-    const event = new Event(convert.INTERNAL, job.record);
-    try {
-      for (const route of job.handlers) await this.#handlers[route].call(undefined, event);
-    } catch (error) {
-      return this.#reply(await native.finish(job.handle, convert.failure(error)), error);
-    }
-    return null;
-  }
-
-  /**
-   * @param {Report} report
-   * @param {unknown} [cause]
-   */
-  #reply({ status, outcome, headers, body, logs }, cause) {
-    log.write(this.#logger, logs, cause);
-    return { status, outcome, headers: Object.fromEntries(headers), body };
+  #answer(task, findAccount) {
+    return /** @type {Promise<Reply>} */ (drive(task, { ...this.#host, findAccount }));
   }
 }
 

@@ -1,22 +1,18 @@
-//! The steps of receiving, for `lib/receiver.js`.
+//! The part of a `Receiver` that is not JavaScript: it makes the tasks that `lib/host.js` drives.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use bridge::{Engine, Job, Log, ReceiverArguments, Report, Step, Turn};
+use bridge::{Account, Engine, ReceiverArguments, Task};
 use napi::Env;
-use napi::bindgen_prelude::{Either, External};
+use napi::bindgen_prelude::External;
 use napi_derive::napi;
 
-use crate::background::{Promise, call};
 use crate::error::guard;
-use crate::record::Encoded;
 use crate::stores::StoreOptions;
+use crate::task::{TaskHandle, handle};
 use crate::verifier::{Headers, scan};
 
 type EngineHandle = External<Arc<Engine>>;
-
-/// Emptied when the job is finished, so that its body does not wait for the collector.
-type JobHandle = External<Arc<Mutex<Option<Box<Job>>>>>;
 
 #[napi(object, object_to_js = false)]
 pub struct Settings {
@@ -47,7 +43,7 @@ pub fn create_engine(
             max_body: settings.max_body,
             options: options.into(),
         };
-        Ok(External::new(Arc::new(arguments.engine()?)))
+        Ok(External::new(arguments.engine()?))
     })
 }
 
@@ -66,152 +62,38 @@ pub fn check_accounts(env: &Env, engine: &External<Arc<Engine>>, named: bool) ->
     guard(env, || engine.check_accounts(named))
 }
 
-#[napi(object, object_from_js = false)]
-pub struct ReportParts {
-    pub status: u16,
-    pub outcome: &'static str,
-    pub headers: Vec<(&'static str, &'static str)>,
-    pub body: String,
-    pub logs: Vec<(&'static str, String)>,
-}
-
-impl From<Report> for ReportParts {
-    fn from(Report { reply, logs }: Report) -> Self {
-        Self {
-            status: reply.status(),
-            outcome: reply.outcome().as_str(),
-            headers: reply.headers().to_vec(),
-            body: reply.body(),
-            logs: lines(logs),
-        }
-    }
+/// The task that refuses a body of this size, if that is too large.
+#[napi]
+pub fn size_refusal(engine: &External<Arc<Engine>>, bytes: f64) -> Option<TaskHandle> {
+    engine.check_size(bytes as usize).err().map(|error| handle(Task::refusal(engine, error)))
 }
 
 #[napi]
-pub fn size_refusal(
+pub fn parsed_refusal(engine: &External<Arc<Engine>>) -> TaskHandle {
+    handle(Task::refusal(engine, bridge::body_not_raw()))
+}
+
+/// With `find_account`, the task asks for the account. Otherwise the request names none.
+#[napi]
+pub fn create_delivery(
     env: &Env,
-    engine: &External<Arc<Engine>>,
-    bytes: f64,
-) -> napi::Result<Option<ReportParts>> {
-    guard(env, || {
-        Ok(engine.check_size(bytes as usize).err().map(|error| Report::from(error).into()))
-    })
-}
-
-#[napi]
-pub fn parsed_refusal(env: &Env) -> napi::Result<ReportParts> {
-    guard(env, || Ok(Report::from(bridge::body_not_raw()).into()))
-}
-
-#[napi]
-pub fn lookup_failed(
-    env: &Env,
-    engine: &External<Arc<Engine>>,
-    error: String,
-) -> napi::Result<ReportParts> {
-    guard(env, || Ok(engine.lookup_failed(&error).into()))
-}
-
-#[napi(object, object_from_js = false)]
-pub struct JobParts {
-    pub handle: JobHandle,
-    pub record: Encoded,
-    pub handlers: Vec<u32>,
-}
-
-impl From<Box<Job>> for JobParts {
-    fn from(job: Box<Job>) -> Self {
-        Self {
-            record: job.event().into(),
-            handlers: job.handlers().iter().map(|&route| route as u32).collect(),
-            handle: External::new(Arc::new(Mutex::new(Some(job)))),
-        }
-    }
-}
-
-/// Verifies here, which copies the body, and goes to the store in the background.
-#[napi]
-pub fn begin<'env>(
-    env: &'env Env,
     engine: &External<Arc<Engine>>,
     body: &[u8],
     headers: Headers,
-    account: Option<String>,
-    found: Vec<String>,
+    find_account: bool,
     now: Option<f64>,
-) -> Promise<'env> {
-    let admitted = bridge::guard(|| {
-        let (headers, now) = (scan(engine.provider(), &headers)?, bridge::now(now)?);
-        engine.admit(body, &headers, account.as_deref(), found, Some(now))
+) -> napi::Result<TaskHandle> {
+    let request = bridge::guard(|| {
+        engine.request(body, &scan(engine.provider(), &headers)?, Some(bridge::now(now)?))
     });
-    call(env, engine, |engine| {
-        let step = admitted.and_then(|event| bridge::guard(|| Ok(engine.begin(&event))));
-        Ok(match step.unwrap_or_else(|error| Step::Reply(error.into())) {
-            Step::Run(job) => Either::A(JobParts::from(job)),
-            Step::Reply(report) => Either::B(ReportParts::from(report)),
-        })
-    })
-}
-
-#[napi(object, object_from_js = false)]
-pub struct Pause {
-    pub milliseconds: f64,
-    pub logs: Vec<(&'static str, String)>,
-}
-
-#[napi]
-pub fn turn<'env>(
-    env: &'env Env,
-    engine: &External<Arc<Engine>>,
-    until_idle: bool,
-) -> Promise<'env> {
-    call(env, engine, move |engine| {
-        Ok(match engine.turn(until_idle)? {
-            Turn::Run(job) => Some(Either::A(JobParts::from(job))),
-            Turn::Pause(pause, logs) => {
-                Some(Either::B(Pause { milliseconds: pause.as_millis() as f64, logs: lines(logs) }))
-            }
-            Turn::Stop => None,
-        })
+    let account = if find_account { Account::FromRequest } else { Account::Given(None) };
+    guard(env, || match request {
+        Ok(request) => Task::delivery(engine, request, account).map(handle),
+        Err(error) => Ok(handle(Task::refusal(engine, error))),
     })
 }
 
 #[napi]
-pub fn finish<'env>(
-    env: &'env Env,
-    job: &External<Arc<Mutex<Option<Box<Job>>>>>,
-    failure: Option<String>,
-) -> Promise<'env> {
-    call(env, job, move |slot| {
-        let finished = bridge::guard(|| Ok(take(&slot).finish(failure.as_deref())));
-        Ok(ReportParts::from(finished.unwrap_or_else(|error: fiscalhook::Error| error.into())))
-    })
-}
-
-#[napi(object, object_from_js = false)]
-pub struct Followed {
-    pub logs: Vec<(&'static str, String)>,
-    pub next: Option<JobParts>,
-}
-
-#[napi]
-pub fn follow<'env>(
-    env: &'env Env,
-    engine: &External<Arc<Engine>>,
-    job: &External<Arc<Mutex<Option<Box<Job>>>>>,
-    go_on: bool,
-) -> Promise<'env> {
-    let slot = Arc::clone(job);
-    call(env, engine, move |engine| {
-        let (logs, next) = engine.follow(&take(&slot), go_on);
-        Ok(Followed { logs: lines(logs), next: next.map(JobParts::from) })
-    })
-}
-
-fn take(slot: &Mutex<Option<Box<Job>>>) -> Box<Job> {
-    slot.lock().unwrap_or_else(PoisonError::into_inner).take().expect("a job ends once")
-}
-
-fn lines(logs: Vec<Log>) -> Vec<(&'static str, String)> {
-    logs.into_iter().map(|log| (log.level.as_str(), log.message)).collect()
+pub fn create_worker(engine: &External<Arc<Engine>>, until_idle: bool) -> TaskHandle {
+    handle(Task::worker(engine, until_idle))
 }

@@ -12,4 +12,5 @@ mod record;
 pub mod seen;
 pub mod sender;
 pub mod stores;
+pub mod task;
 pub mod verifier;

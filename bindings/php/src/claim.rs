@@ -1,15 +1,13 @@
-//! `Fiscalhook\Claim`, and the internal `Fiscalhook\Job`: the two things that hold a lease.
+//! `Fiscalhook\Claim`.
 
 use std::rc::Rc;
 
 use ext_php_rs::types::Zval;
 use fiscalhook::{Event, Result};
 
-use crate::arguments::{message, optional};
-use crate::zend::{
-    Call, Class, Entry, Function, Property, Type, handler, instance, new_object, value,
-};
-use crate::{open, plain};
+use crate::arguments::message;
+use crate::open;
+use crate::zend::{Call, Class, Entry, Function, Property, Type, handler, new_object, value};
 
 #[derive(Clone)]
 pub struct Claim(Rc<fiscalhook::Claim>);
@@ -61,48 +59,4 @@ fn change(call: &Call, operation: impl FnOnce(&fiscalhook::Claim) -> Result<()>)
         open::forget(claim);
     }
     changed.map(|()| Zval::null())
-}
-
-#[derive(Clone)]
-pub struct Job(Rc<bridge::Job>);
-
-impl Job {
-    pub fn object(job: Box<bridge::Job>) -> Zval {
-        let job = Rc::from(job);
-        open::keep::<bridge::Job>(&job);
-        new_object(Self(job))
-    }
-
-    /// Ends a job that PHP passed as an argument.
-    pub fn end<T>(object: &Zval, end: impl FnOnce(&bridge::Job) -> T) -> Result<T> {
-        let Self(job) = instance(object).ok_or_else(|| bridge::wrong_type("job", "a Job"))?;
-        let ended = end(job);
-        open::forget(job);
-        Ok(ended)
-    }
-}
-
-impl Class for Job {
-    const NAME: &str = "Fiscalhook\\Job";
-    const PROPERTIES: &[Property<Self>] = &[
-        Property("event", Type::object(Event::NAME), |job| new_object(job.0.event().clone())),
-        Property("handlers", Type::ARRAY, |job| value(job.0.handlers().to_vec())),
-    ];
-    const METHODS: &[Function] = &[
-        Function::NO_CONSTRUCTOR,
-        Function::new("finish", handler!(finish)).required(&["error"]).returns(Type::ARRAY),
-    ];
-
-    fn entry() -> &'static Entry {
-        static ENTRY: Entry = Entry::new();
-        &ENTRY
-    }
-}
-
-fn finish(call: &Call) -> Result<Zval> {
-    let [error] = call.arguments();
-    let Job(job) = call.this()?;
-    let report = job.finish(optional(error).map(message).transpose()?.as_deref());
-    open::forget(job);
-    Ok(plain::report(report))
 }

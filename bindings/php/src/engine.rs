@@ -1,18 +1,17 @@
 //! The internal `Fiscalhook\Engine`: what the library in `lib/` needs from the core.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use bridge::{ReceiverArguments, Step, Turn};
+use bridge::{Account, ReceiverArguments};
 use ext_php_rs::types::Zval;
-use fiscalhook::{Dialect, Event, Result};
+use fiscalhook::{Dialect, Result};
 
-use crate::arguments::{self, number, optional, optional_number, setting, text};
-use crate::claim::Job;
-use crate::plain;
+use crate::arguments::{self, number, optional_number, setting, text};
+use crate::task::Task;
 use crate::zend::{Call, Class, Entry, Function, Type, handler, value};
 
 #[derive(Clone)]
-pub struct Engine(Rc<bridge::Engine>);
+pub struct Engine(Arc<bridge::Engine>);
 
 impl Class for Engine {
     const NAME: &str = "Fiscalhook\\Engine";
@@ -39,15 +38,13 @@ impl Class for Engine {
             .returns(Type::VOID),
         Function::new("refuseSize", handler!(refuse_size))
             .required(&["bytes"])
-            .returns(Type::ARRAY.or_null()),
-        Function::new("lookupFailed", handler!(lookup_failed))
-            .required(&["error"])
-            .returns(Type::ARRAY),
-        Function::new("begin", handler!(begin))
-            .required(&["body", "headers", "account", "secrets", "now"])
-            .returns(Type::MIXED),
-        Function::new("turn", handler!(turn)).required(&["untilIdle"]).returns(Type::MIXED),
-        Function::new("follow", handler!(follow)).required(&["job", "goOn"]).returns(Type::ARRAY),
+            .returns(Type::object(Task::NAME).or_null()),
+        Function::new("delivery", handler!(delivery))
+            .required(&["body", "headers", "findAccount", "now"])
+            .returns(Type::object(Task::NAME)),
+        Function::new("worker", handler!(worker))
+            .required(&["untilIdle"])
+            .returns(Type::object(Task::NAME)),
         Function::new_static("firstTimeSchema", handler!(first_time_schema))
             .required(&["dialect"])
             .returns(Type::STRING),
@@ -84,7 +81,7 @@ fn construct(call: &Call) -> Result<Zval> {
         max_body: optional_number(max_body),
         options: arguments::store_options(options)?,
     };
-    call.initialize(Engine(Rc::new(arguments.engine()?)))
+    call.initialize(Engine(arguments.engine()?))
 }
 
 fn on(call: &Call) -> Result<Zval> {
@@ -102,54 +99,33 @@ fn check_accounts(call: &Call) -> Result<Zval> {
 
 fn refuse_size(call: &Call) -> Result<Zval> {
     let [bytes] = call.arguments();
-    let refusal = engine(call)?.check_size(number(bytes) as usize).err();
-    Ok(refusal.map_or_else(Zval::null, |error| plain::report(error.into())))
-}
-
-fn lookup_failed(call: &Call) -> Result<Zval> {
-    let [error] = call.arguments();
-    Ok(plain::report(engine(call)?.lookup_failed(&arguments::message(error)?)))
-}
-
-fn begin(call: &Call) -> Result<Zval> {
     let engine = engine(call)?;
-    let step = bridge::guard(|| Ok(engine.begin(&admit(engine, call)?)));
-    Ok(match step.unwrap_or_else(|error: fiscalhook::Error| Step::Reply(error.into())) {
-        Step::Reply(report) => plain::report(report),
-        Step::Run(job) => Job::object(job),
+    Ok(match engine.check_size(number(bytes) as usize) {
+        Ok(()) => Zval::null(),
+        Err(error) => Task::object(bridge::Task::refusal(engine, error)),
     })
 }
 
-fn admit(engine: &bridge::Engine, call: &Call) -> Result<Event> {
-    let [body, headers, account, secrets, now] = call.arguments();
-    engine.admit(
-        arguments::body(body)?,
-        &arguments::headers(engine.provider(), headers)?,
-        // An account comes from the request, so one that is not UTF-8 is merely unknown.
-        optional(account).map(|account| account.str().unwrap_or_default()),
-        arguments::secrets(secrets)?,
-        Some(bridge::now(optional_number(now))?),
-    )
+fn delivery(call: &Call) -> Result<Zval> {
+    let [body, headers, find_account, now] = call.arguments();
+    let engine = engine(call)?;
+    let request = bridge::guard(|| {
+        engine.request(
+            arguments::body(body)?,
+            &arguments::headers(engine.provider(), headers)?,
+            Some(bridge::now(optional_number(now))?),
+        )
+    });
+    let account = if find_account.is_true() { Account::FromRequest } else { Account::Given(None) };
+    Ok(Task::object(match request {
+        Ok(request) => bridge::Task::delivery(engine, request, account)?,
+        Err(error) => bridge::Task::refusal(engine, error),
+    }))
 }
 
-fn turn(call: &Call) -> Result<Zval> {
+fn worker(call: &Call) -> Result<Zval> {
     let [until_idle] = call.arguments();
-    Ok(match engine(call)?.turn(until_idle.is_true())? {
-        Turn::Run(job) => Job::object(job),
-        Turn::Pause(pause, logs) => plain::map([
-            ("microseconds", value(pause.as_micros() as i64)),
-            ("logs", plain::logs(logs)),
-        ]),
-        Turn::Stop => Zval::null(),
-    })
-}
-
-fn follow(call: &Call) -> Result<Zval> {
-    let [job, go_on] = call.arguments();
-    let engine = engine(call)?;
-    let (logs, next) = Job::end(job, |job| engine.follow(job, go_on.is_true()))?;
-    let next = next.map_or_else(Zval::null, Job::object);
-    Ok(plain::map([("logs", plain::logs(logs)), ("next", next)]))
+    Ok(Task::object(bridge::Task::worker(engine(call)?, until_idle.is_true())))
 }
 
 fn first_time_schema(call: &Call) -> Result<Zval> {
@@ -173,6 +149,6 @@ fn first_time_insert(call: &Call) -> Result<Zval> {
     Ok(value(vec![value(sql), value(parameters.to_vec()), value(duplicate)]))
 }
 
-fn engine<'a>(call: &'a Call) -> Result<&'a bridge::Engine> {
-    call.this().map(|Engine(engine)| &**engine)
+fn engine<'a>(call: &'a Call) -> Result<&'a Arc<bridge::Engine>> {
+    call.this().map(|Engine(engine)| engine)
 }

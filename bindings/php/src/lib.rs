@@ -17,6 +17,7 @@ mod fiscal;
 mod open;
 mod plain;
 mod sender;
+mod task;
 mod verifier;
 #[allow(unsafe_code)]
 mod zend;
@@ -59,7 +60,7 @@ fn register() -> Result<()> {
     zend::register::<fiscalhook::Dedup>()?;
     zend::register::<fiscalhook::Entry>()?;
     zend::register::<fiscalhook::Inbox>()?;
-    zend::register::<claim::Job>()?;
+    zend::register::<task::Task>()?;
     zend::register::<engine::Engine>()?;
     zend::register::<connection::Connection>()?;
     zend::register::<fiscalhook::Cnpj>()?;

@@ -1,4 +1,4 @@
-//! The claims and jobs that this request has yet to settle.
+//! The claims and tasks that this request has yet to settle.
 //!
 //! `exit` skips `finally` blocks, and a fatal error skips destructors too. So they are kept here,
 //! and given up when the request ends, which spares the next delivery a wait for the lease.
@@ -21,13 +21,6 @@ impl Held for Claim {
     fn give_up(&self) -> Vec<String> {
         let failed = |error| format!("could not release {}: {error}", self.event());
         self.release().err().map(failed).into_iter().collect()
-    }
-}
-
-impl Held for bridge::Job {
-    fn give_up(&self) -> Vec<String> {
-        let report = self.finish(Some("the script ended in it, by exit or a fatal error"));
-        report.logs.into_iter().map(|log| log.message).collect()
     }
 }
 

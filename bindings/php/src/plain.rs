@@ -42,22 +42,6 @@ pub fn read(values: &Zval) -> Result<Event> {
     )
 }
 
-pub fn report(bridge::Report { reply, logs: lines }: bridge::Report) -> Zval {
-    map([
-        ("status", value(reply.status())),
-        ("outcome", value(reply.outcome().as_str())),
-        ("headers", map(reply.headers().iter().map(|&(name, text)| (name, value(text))))),
-        ("body", value(reply.body())),
-        ("logs", logs(lines)),
-    ])
-}
-
-/// Pairs of a PSR-3 level and a message.
-pub fn logs(logs: Vec<bridge::Log>) -> Zval {
-    let pair = |log: bridge::Log| vec![log.level.as_str().to_owned(), log.message];
-    value(logs.into_iter().map(pair).collect::<Vec<_>>())
-}
-
 /// An associative array.
 pub fn map<'a>(members: impl IntoIterator<Item = (&'a str, Zval)>) -> Zval {
     value(members.into_iter().collect::<ZBox<ZendHashTable>>())

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Fiscalhook;
 
 /**
- * Decides a Receiver's outcomes. A report is an array of Reply's fields, and `logs`.
+ * A Receiver without its handlers. Each delivery and each worker is a Task on it.
  *
  * @internal It changes with the library, in any release.
  */
@@ -35,33 +35,17 @@ final class Engine
     {
     }
 
-    /** @return array<string, mixed>|null A report, if that many bytes are too many. */
-    public function refuseSize(mixed $bytes): ?array
+    /** Gives the task that refuses the request, if that many bytes are too many. */
+    public function refuseSize(mixed $bytes): ?Task
     {
     }
 
-    /** @return array<string, mixed> A report. */
-    public function lookupFailed(mixed $error): array
+    /** With `$findAccount`, the task asks for the account. Otherwise the request names none. */
+    public function delivery(mixed $body, #[\SensitiveParameter] mixed $headers, mixed $findAccount, mixed $now): Task
     {
     }
 
-    /** @return Job|array<string, mixed> A job to run, or a report. */
-    public function begin(
-        mixed $body,
-        #[\SensitiveParameter] mixed $headers,
-        mixed $account,
-        #[\SensitiveParameter] mixed $secrets,
-        mixed $now,
-    ): mixed {
-    }
-
-    /** @return Job|array{microseconds: int, logs: list<array{string, string}>}|null Run, pause or stop. */
-    public function turn(mixed $untilIdle): mixed
-    {
-    }
-
-    /** @return array{logs: list<array{string, string}>, next: ?Job} Records a handled job, and may claim the next. */
-    public function follow(mixed $job, mixed $goOn): array
+    public function worker(mixed $untilIdle): Task
     {
     }
 

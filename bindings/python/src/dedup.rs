@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use crate::convert::{argument, native};
 use crate::error::{Result, blocking};
 use crate::event::Event;
-use crate::reply::log;
+use crate::task::log;
 
 /// Remembers which events are done or being handled, for programs with their own loop.
 ///
@@ -107,7 +107,7 @@ impl Claim {
         // The block's own exception must be the one that propagates.
         if let Err(error) = blocking(py, || self.core.fail(failure)) {
             let message = format!("could not release {}: {error}", self.core.event());
-            log(py, &[Log { level: Level::Error, message }])?;
+            log(py, Log { level: Level::Error, message })?;
         }
         Ok(())
     }

@@ -19,6 +19,15 @@ pub enum Failure {
     Python(PyErr),
 }
 
+/// Separates the core's errors, which a receiver answers with a reply, from Python's, which it raises.
+pub fn split<T>(result: Result<T>) -> PyResult<fiscalhook::Result<T>> {
+    match result {
+        Ok(value) => Ok(Ok(value)),
+        Err(Failure::Core(error)) => Ok(Err(error)),
+        Err(Failure::Python(error)) => Err(error),
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::Core(error)

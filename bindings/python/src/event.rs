@@ -36,7 +36,7 @@ impl Event {
     /// The platform that sent the event.
     #[getter]
     fn provider(&self) -> &'static str {
-self.core.provider().as_str()
+        self.core.provider().as_str()
     }
 
     /// The event's id, which every retry and resend repeats.
@@ -54,7 +54,7 @@ self.core.provider().as_str()
     /// What happened. Take a note's state from here, never from its SEFAZ code.
     #[getter]
     fn kind(&self) -> &'static str {
-self.core.kind().as_str()
+        self.core.kind().as_str()
     }
 
     /// The type of invoice that the event is about.

@@ -16,6 +16,7 @@ mod note;
 mod reply;
 mod seen;
 mod sender;
+mod task;
 mod testing;
 mod verifier;
 
@@ -24,7 +25,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         dedup::{Claim, Dedup},
-        engine::{Engine, Job},
+        engine::Engine,
         error::{config_error, not_a_handler},
         event::Event,
         fiscal::{AccessKey, Cnpj},
@@ -33,6 +34,7 @@ mod _native {
         reply::Reply,
         seen::{first_time_insert, first_time_schema, outside_transaction},
         sender::{RetrySchedule, sign},
+        task::Task,
         testing::delivery,
         verifier::Verifier,
     };

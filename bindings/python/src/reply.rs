@@ -1,6 +1,5 @@
-//! `Reply`, and the log lines that come with one.
+//! `Reply`.
 
-use bridge::{Log, Report};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
 
@@ -9,7 +8,7 @@ use crate::convert::native;
 /// The HTTP response to a delivery. It tells the sender the outcome and nothing more.
 #[pyclass(frozen, eq, module = "fiscalhook")]
 #[derive(PartialEq)]
-pub struct Reply(fiscalhook::Reply);
+pub struct Reply(pub fiscalhook::Reply);
 
 #[pymethods]
 impl Reply {
@@ -40,21 +39,4 @@ impl Reply {
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
         native::repr(this, &["status", "outcome"])
     }
-}
-
-impl Reply {
-    /// Writes a report's lines, and returns its reply.
-    pub fn logged(py: Python<'_>, report: impl Into<Report>) -> PyResult<Self> {
-        let report = report.into();
-        log(py, &report.logs)?;
-        Ok(Self(report.reply))
-    }
-}
-
-pub fn log(py: Python<'_>, logs: &[Log]) -> PyResult<()> {
-    for Log { level, message } in logs {
-        let logger = py.import("logging")?.call_method1("getLogger", ("fiscalhook",))?;
-        logger.call_method1(level.as_str(), (message,))?;
-    }
-    Ok(())
 }

@@ -29,6 +29,7 @@ mod tls;
 use std::fmt::Display;
 
 pub(crate) use batch::Batcher;
+pub use deadline::call_made_at;
 pub(crate) use deadline::{deadline, time_left, timed_out};
 pub(crate) use location::Location;
 pub(crate) use registry::Registry;

@@ -75,7 +75,9 @@ impl Decoded {
     fn keep<'a>(&'a self, cell: usize, text: Cow<'a, str>) -> &'a str {
         match text {
             Cow::Borrowed(text) => text,
-            Cow::Owned(text) => self.texts.get_or_init(Box::default)[cell].get_or_init(|| text.into()),
+            Cow::Owned(text) => {
+                self.texts.get_or_init(Box::default)[cell].get_or_init(|| text.into())
+            }
         }
     }
 }

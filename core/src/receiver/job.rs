@@ -1,102 +1,86 @@
-//! A claimed event on its way through the handlers.
+//! A claimed event on its way through the handlers, inline or in a worker.
 
-use std::time::{Duration, Instant};
+use super::context::{Context, Subject};
+use super::observation::{Ending, Failure, Problem, Retry};
+use super::task::Step;
+use crate::{Claim, Outcome, Result};
 
-use super::reply::{Level, Report};
-use crate::{Claim, Event, Inbox, Outcome, Result};
-
-/// Both platforms count an answer after 10 s as a failure.
-const SLOW: Duration = Duration::from_secs(8);
-
-/// An event whose handlers are to be run, in order, up to the first that fails.
-#[derive(Debug)]
-pub struct Job {
-    claim: Claim,
-    handlers: Vec<usize>,
-    /// When the request came, if a platform is waiting for the answer.
-    inline_since: Option<Instant>,
+pub(super) struct Job {
+    pub claim: Claim,
+    /// Whether a worker took it from the inbox.
+    deferred: bool,
+    /// How the handlers ended, once they have.
+    pub result: Option<Result<(), Failure>>,
 }
 
 impl Job {
-    pub(super) fn inline(claim: Claim, handlers: Vec<usize>, since: Instant) -> Self {
-        Self { claim, handlers, inline_since: Some(since) }
+    pub fn inline(claim: Claim) -> Self {
+        Self { claim, deferred: false, result: None }
     }
 
-    pub(super) fn deferred(claim: Claim, handlers: Vec<usize>) -> Self {
-        Self { claim, handlers, inline_since: None }
+    pub fn deferred(claim: Claim) -> Self {
+        Self { claim, deferred: true, result: None }
     }
 
-    /// The event to give the handlers.
-    pub fn event(&self) -> &Event {
-        self.claim.event()
-    }
-
-    /// The numbers of the routes whose handlers to run. A stale event may have none.
-    pub fn handlers(&self) -> &[usize] {
-        &self.handlers
-    }
-
-    /// Records how the handlers ended: `failure` is the error of the one that did not return.
-    pub fn finish(&self, failure: Option<&str>) -> Report {
-        let report = match failure {
-            None => self.succeeded(self.claim.complete()),
-            Some(error) => self.failed(error),
-        };
-        // A deferred event had its warning when it arrived.
-        let Some(since) = self.inline_since else { return report };
-        let report = report.warn_if_unordered(self.event());
-        match since.elapsed() {
-            took if took >= SLOW => report.log(
-                Level::Warning,
-                format!(
-                    "{} took {:.1} s, and the platform gives up at 10 s: \
-                     make the receiver deferred, and run the handlers in a worker",
-                    self.event(),
-                    took.as_secs_f64(),
-                ),
-            ),
-            _ => report,
+    /// First the handlers run, and then the store records how they ended.
+    pub fn step(&self, context: &Context) -> Step {
+        let event = self.claim.event();
+        match self.result {
+            None => Step::RunHandlers(event.clone(), context.engine.routes_for(event)),
+            Some(_) => Step::CallStore,
         }
     }
 
-    /// Records that the handlers returned, in the commit that claims the inbox's next event.
-    pub(super) fn finish_and_next(&self, inbox: &Inbox) -> (Report, Option<Claim>) {
-        let (recorded, next) = inbox.complete_and_next(&self.claim);
-        (self.succeeded(recorded), next)
+    /// The first report counts, so abandoning a job does not undo handlers that have returned.
+    pub fn end(&mut self, result: Result<(), Failure>) {
+        self.result.get_or_insert(result);
     }
 
-    fn succeeded(&self, recorded: Result<()>) -> Report {
-        let event = self.event();
-        match recorded {
-            Ok(()) => Report::of(if event.stale() { Outcome::Stale } else { Outcome::Handled }),
-            Err(error) => Report::of(Outcome::Error(error.code())).log(
-                Level::Error,
-                format!("handled {event} but could not record it, so it may run again: {error}"),
-            ),
-        }
-    }
-
-    fn failed(&self, error: &str) -> Report {
-        let (event, attempt) = (self.event(), self.claim.attempts());
-        let (next, recorded) = match self.inline_since {
-            Some(_) => ("the platform will try again".into(), self.claim.release()),
-            None if self.claim.is_last_attempt() => {
-                (format!("attempt {attempt} was the last, so it is dead"), self.claim.fail(error))
+    /// Records how the handlers ended.
+    pub fn record(&self, context: &mut Context) -> Outcome {
+        match self.result.as_ref().expect("the store is called after the handlers") {
+            Ok(()) => {
+                let recorded = context.call_store(|| self.claim.complete());
+                self.observe_success(context, recorded)
             }
-            None => {
-                (format!("attempt {attempt} will be followed by another"), self.claim.fail(error))
-            }
-        };
-        let message = format!("a handler failed on {event}, and {next}: {}", failure_text(error));
-        let report = Report::of(Outcome::HandlerFailed).log(Level::Error, message);
-        match recorded {
-            Ok(()) => report,
-            Err(error) => report.log(Level::Error, format!("could not release {event}: {error}")),
+            Err(failure) => self.record_failure(context, failure),
         }
     }
-}
 
-/// A handler's error often quotes the event, so it is escaped as the event's own text is.
-pub(super) fn failure_text(error: &str) -> String {
-    format!("{:?}", error.chars().take(500).collect::<String>())
+    /// `recorded` is the store's answer to completing the claim.
+    pub fn observe_success(&self, context: &mut Context, recorded: Result<()>) -> Outcome {
+        let ending = match recorded {
+            Ok(()) if self.claim.event().stale() => Ending::Ordinary(Outcome::Stale),
+            Ok(()) => Ending::Ordinary(Outcome::Handled),
+            Err(error) => Ending::NotRecorded(error),
+        };
+        context.observe_ending(self.subject(), ending)
+    }
+
+    fn record_failure(&self, context: &mut Context, failure: &Failure) -> Outcome {
+        let retry = match self.deferred {
+            false => Retry::ByPlatform,
+            true if self.claim.is_last_attempt() => Retry::Never,
+            true => Retry::ByWorker,
+        };
+        let recorded = context.call_store(|| match retry {
+            Retry::ByPlatform => self.claim.release(),
+            Retry::ByWorker | Retry::Never => self.claim.fail(&failure.message),
+        });
+        let outcome =
+            context.observe_ending(self.subject(), Ending::HandlerFailed(failure.clone(), retry));
+        if let Err(error) = recorded {
+            context.observe_problem(self.subject(), Problem::NotReleased(error));
+        }
+        outcome
+    }
+
+    fn subject(&self) -> Subject<'_> {
+        let event = self.claim.event();
+        if self.deferred {
+            Subject::Attempt(event, self.claim.attempts())
+        } else {
+            Subject::Event(event)
+        }
+    }
 }

@@ -1,22 +1,32 @@
 //! The whole of receiving: verify, deduplicate, order, run the handlers and answer.
+//!
+//! `delivery` and `worker` are the two state machines, which every language drives through a `task`.
+//! This file is Rust's own host: it keeps the handlers, and does the steps that a task asks for.
 
+mod context;
+pub(crate) mod delivery;
 pub(crate) mod engine;
-pub(crate) mod job;
-pub(crate) mod reply;
+mod job;
+pub(crate) mod observation;
+mod reply;
 mod routes;
+pub(crate) mod task;
+mod worker;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{fmt, thread};
 
 use zeroize::Zeroizing;
 
-use self::engine::{Engine, Settings, Step, Turn};
-use self::job::Job;
+use self::delivery::Account;
+use self::engine::{Engine, Settings};
+use self::observation::{Failure, Level, Log};
 pub use self::reply::Reply;
-use self::reply::{Level, Log, Report};
 pub use self::routes::Environment;
+use self::task::{Step, Task};
 use crate::error::panic_message;
 use crate::{Event, Headers, Provider, Result, StoreOptions};
 
@@ -44,7 +54,7 @@ type Lookup = Box<dyn Fn(&str) -> Result<Vec<String>, HandlerError> + Send + Syn
 /// # Ok::<(), fiscalhook::Error>(())
 /// ```
 pub struct Receiver {
-    engine: Engine,
+    engine: Arc<Engine>,
     lookup: Option<Lookup>,
     handlers: Vec<Handler>,
 }
@@ -86,20 +96,24 @@ impl Receiver {
         account: Option<&str>,
         now: Option<i64>,
     ) -> Reply {
-        let report = self.report(body.as_ref(), &headers, account, now);
-        write(&report.logs);
-        report.reply
+        let task = self
+            .engine
+            .request(body.as_ref(), &headers, now)
+            .and_then(|request| Task::delivery(&self.engine, request, Account::Given(account)))
+            .unwrap_or_else(|error| Task::refusal(&self.engine, error));
+        let reply = self.drive(task, &AtomicBool::new(false));
+        reply.ok().flatten().expect("a delivery always ends in a reply")
     }
 
     /// Handles deferred events until `stop` is set, which a SIGTERM handler can do. The event in
     /// hand is finished first. An outage of the store is waited out.
     pub fn work(&self, stop: &AtomicBool) -> Result<()> {
-        self.work_until(false, stop)
+        self.drive(Task::worker(&self.engine, false), stop).map(drop)
     }
 
     /// Handles deferred events until none is due.
     pub fn work_until_idle(&self) -> Result<()> {
-        self.work_until(true, &AtomicBool::new(false))
+        self.drive(Task::worker(&self.engine, true), &AtomicBool::new(false)).map(drop)
     }
 
     fn add(&mut self, name: &str, include_stale: bool, handler: Handler) -> Result<&mut Self> {
@@ -108,60 +122,30 @@ impl Receiver {
         Ok(self)
     }
 
-    fn report(
-        &self,
-        body: &[u8],
-        headers: &dyn Headers,
-        account: Option<&str>,
-        now: Option<i64>,
-    ) -> Report {
-        let found = match self.lookup.as_ref().zip(account) {
-            Some((lookup, account)) => match contain(|| lookup(account)) {
-                Ok(found) => Zeroizing::new(found),
-                Err(error) => return self.engine.lookup_failed(&error),
-            },
-            None => Zeroizing::default(),
-        };
-        match self
-            .engine
-            .admit(body, headers, account, &*found, now)
-            .map(|event| self.engine.begin(&event))
-        {
-            Ok(Step::Run(job)) => job.finish(self.run(&job).err().as_deref()),
-            Ok(Step::Reply(report)) => report,
-            Err(error) => error.into(),
-        }
-    }
-
-    fn work_until(&self, idle: bool, stop: &AtomicBool) -> Result<()> {
-        while !stop.load(Ordering::Relaxed) {
-            match self.engine.turn(idle)? {
-                Turn::Run(job) => self.work_from(job, stop),
-                Turn::Pause(pause, logs) => {
-                    write(&logs);
-                    thread::sleep(pause);
+    fn drive(&self, mut task: Task, stop: &AtomicBool) -> Result<Option<Reply>> {
+        loop {
+            match task.next(stop.load(Ordering::Relaxed))? {
+                Step::FindAccount => unreachable!("in Rust, the caller names the account"),
+                Step::FindSecrets(account) => match catch(|| self.secrets_of(&account)) {
+                    Ok(found) => task.found_secrets(Ok(found.iter().map(String::as_str).collect())),
+                    Err(failure) => task.failed(failure),
+                },
+                Step::RunHandlers(event, routes) => {
+                    match catch(|| routes.iter().try_for_each(|&it| self.handlers[it](&event))) {
+                        Ok(()) => task.handled(),
+                        Err(failure) => task.failed(failure),
+                    }
                 }
-                Turn::Stop => break,
+                Step::CallStore => task.call_store(),
+                Step::Sleep(pause) => thread::sleep(pause),
+                Step::Observe(observation) => observation.log().into_iter().for_each(write),
+                Step::Done(reply) => return Ok(reply),
             }
         }
-        Ok(())
     }
 
-    /// Runs a job, and those that follow it, until one fails.
-    fn work_from(&self, job: Box<Job>, stop: &AtomicBool) {
-        let mut next = Some(job);
-        while let Some(job) = next {
-            let logs;
-            (logs, next) = match self.run(&job) {
-                Ok(()) => self.engine.follow(&job, !stop.load(Ordering::Relaxed)),
-                Err(error) => (job.finish(Some(&error)).logs, None),
-            };
-            write(&logs);
-        }
-    }
-
-    fn run(&self, job: &Job) -> Result<(), String> {
-        contain(|| job.handlers().iter().try_for_each(|&route| self.handlers[route](job.event())))
+    fn secrets_of(&self, account: &str) -> Result<Zeroizing<Vec<String>>, HandlerError> {
+        self.lookup.as_ref().map_or(Ok(Vec::new()), |lookup| lookup(account)).map(Zeroizing::new)
     }
 }
 
@@ -229,20 +213,18 @@ impl fmt::Debug for ReceiverBuilder {
 }
 
 /// Runs the user's code, whose panic is one more way to fail.
-fn contain<T>(call: impl FnOnce() -> Result<T, HandlerError>) -> Result<T, String> {
+fn catch<T>(call: impl FnOnce() -> Result<T, HandlerError>) -> Result<T, Failure> {
     match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(result) => result.map_err(|error| error.to_string()),
-        Err(panic) => Err(format!("panicked: {}", panic_message(&*panic))),
+        Ok(result) => result.map_err(|error| error.to_string().into()),
+        Err(panic) => Err(format!("panicked: {}", panic_message(&*panic)).into()),
     }
 }
 
-fn write(logs: &[Log]) {
-    for Log { level, message } in logs {
-        let level = match level {
-            Level::Info => log::Level::Info,
-            Level::Warning => log::Level::Warn,
-            Level::Error => log::Level::Error,
-        };
-        log::log!(target: "fiscalhook", level, "{message}");
-    }
+fn write(Log { level, message }: Log) {
+    let level = match level {
+        Level::Info => log::Level::Info,
+        Level::Warning => log::Level::Warn,
+        Level::Error => log::Level::Error,
+    };
+    log::log!(target: "fiscalhook", level, "{message}");
 }

@@ -17,7 +17,7 @@ pub trait Headers {
 }
 
 /// Collects the headers that a provider's scheme needs, as a binding walks a request's.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct HeaderScan<'a> {
     provider: Provider,
     /// In the order of [`names`](Self::names).
@@ -75,6 +75,12 @@ impl<'a> HeaderScan<'a> {
             None => Ok(values),
             Some(place) => Err(self.missing(names[place])),
         }
+    }
+
+    /// A copy that outlives the request.
+    #[cfg(feature = "_store")]
+    pub(crate) fn into_owned(self) -> HeaderScan<'static> {
+        HeaderScan { values: self.values.map(|value| value.into_owned().into()), ..self }
     }
 
     fn missing(&self, header: &str) -> Error {

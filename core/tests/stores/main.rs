@@ -10,6 +10,8 @@ mod damage;
 mod files;
 mod fixture;
 mod inbox;
+#[path = "../support/logs.rs"]
+mod logs;
 mod lost_reply;
 mod opening;
 mod receiver;

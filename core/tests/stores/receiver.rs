@@ -3,12 +3,12 @@
 use std::sync::{Arc, Barrier};
 use std::thread;
 
-use fiscalhook::internal::{Engine, Step};
 use fiscalhook::{
     Dialect, Environment, ErrorCode, HandlerError, Outcome, Receiver, Reply, first_time,
 };
 
 use crate::fixture::{SECRET, Store, authorized, code, delivery};
+use crate::logs::logged;
 
 fn deliver(hooks: &Receiver, id: &str) -> Reply {
     let delivery = delivery("nfe.autorizada", id, id);
@@ -62,11 +62,11 @@ fn misuse_is_a_configuration_error() {
 
 #[test]
 fn neither_an_event_nor_an_error_forges_a_log_line() {
-    let engine = Engine::new(Store::at(":memory:".into()).receiver(), Some([SECRET])).unwrap();
-    engine.on("*", false).unwrap();
+    let mut hooks = Store::at(":memory:".into()).receiver().secrets([SECRET]).unwrap();
+    hooks.on("*", |event| Err(event.id().into())).unwrap();
     let forged = format!("\r\nERROR forged\0\u{1b}[2J\u{2028}{}", "x".repeat(10_000));
-    let Step::Run(job) = engine.begin(&authorized(&forged)) else { panic!("it has a handler") };
-    let line = job.finish(Some(&forged)).logs.remove(0).message;
+    let (_, line) = logged(|| deliver(&hooks, &forged)).remove(0);
+    assert!(line.starts_with("a handler failed"), "{line}");
     assert!(line.is_ascii() && !line.contains(char::is_control) && line.len() < 1000, "{line}");
 }
 

@@ -6,6 +6,7 @@ namespace Fiscalhook;
 
 use Closure;
 use Fiscalhook\Internal\Extension;
+use Fiscalhook\Internal\Host;
 use Fiscalhook\Internal\Log;
 use Fiscalhook\Internal\Output;
 use Fiscalhook\Internal\Psr15Handler;
@@ -31,11 +32,7 @@ use Throwable;
 final class Receiver
 {
     private readonly Engine $engine;
-    private readonly ?Closure $lookup;
-    private readonly Log $log;
-
-    /** @var list<callable(Event): mixed> */
-    private array $handlers = [];
+    private readonly Host $host;
 
     /**
      * The options from `$tolerance` to `$maxAttempts` are those of Verifier and Inbox.
@@ -64,14 +61,14 @@ final class Receiver
     ) {
         Output::expect($provider);
         // Only an object counts as a function: a secret may happen to be a function's name.
-        $this->lookup = is_object($secrets) && is_callable($secrets) ? $secrets(...) : null;
-        $this->log = new Log($logger);
+        $lookup = is_object($secrets) && is_callable($secrets) ? $secrets(...) : null;
+        $this->host = new Host(new Log($logger), $lookup);
         try {
             Extension::check();
             $this->engine = new Engine(
                 $provider,
                 $secrets,
-                $this->lookup !== null,
+                $lookup !== null,
                 $store,
                 $environment,
                 $deferred,
@@ -98,7 +95,7 @@ final class Receiver
     public function on(string $name, callable $handler, bool $includeStale = false): self
     {
         $this->engine->on($name, $includeStale, (new \ReflectionFunction($handler(...)))->isGenerator());
-        $this->handlers[] = $handler;
+        $this->host->handlers[] = $handler;
         return $this;
     }
 
@@ -115,10 +112,8 @@ final class Receiver
         ?string $account = null,
         int|float|null $now = null,
     ): Reply {
-        if ($account !== null) {
-            $this->engine->checkAccounts(true);
-        }
-        return Output::guard(fn (): Reply => $this->receive($body, $headers, $account, $now));
+        $findAccount = $account === null ? null : fn (): string => $account;
+        return Output::guard(fn (): Reply => $this->receive($body, $headers, $findAccount, $now));
     }
 
     /**
@@ -132,7 +127,7 @@ final class Receiver
         // With display_errors on, an uncaught exception would go out as 200.
         Output::setStatus(500);
         if (headers_sent($file, $line)) {
-            $this->log->write([['error', "respond() could not set the status: remove the output at $file:$line"]]);
+            $this->host->log->write('error', "respond() could not set the status: remove the output at $file:$line");
         }
         Output::send($this->answer(Request::fromGlobals(), $account));
     }
@@ -198,14 +193,7 @@ final class Receiver
     {
         $signals = new StopSignals();
         try {
-            while (!$signals->received() && $turn = $this->engine->turn($untilIdle)) {
-                if ($turn instanceof Job) {
-                    $this->workFrom($turn, $signals);
-                } else {
-                    $this->log->write($turn['logs']);
-                    usleep($turn['microseconds']);
-                }
-            }
+            $this->host->drive($this->engine->worker($untilIdle), signals: $signals);
         } finally {
             $signals->restore();
         }
@@ -218,7 +206,7 @@ final class Receiver
      */
     public function __debugInfo(): array
     {
-        return ['handlers' => count($this->handlers)];
+        return ['handlers' => count($this->host->handlers)];
     }
 
     private function answer(#[SensitiveParameter] Request $request, Closure|string|null $account): Reply
@@ -226,59 +214,20 @@ final class Receiver
         return Output::guard(function () use ($request, $account): Reply {
             $this->engine->checkAccounts($account !== null);
             $body = $request->read($this->engine->refuseSize(...));
-            if (is_array($body)) {
-                return $this->reply($body);
+            if ($body instanceof Task) {
+                return $this->host->drive($body);
             }
-            try {
-                $name = $account instanceof Closure ? $account($request->original) : $account;
-                $name = $name === null ? null : (string) $name;
-            } catch (Throwable $error) {
-                return $this->reply($this->engine->lookupFailed($error), $error);
-            }
-            return $this->receive($body, $request->headers, $name, null);
+            $findAccount = fn (): mixed => $account instanceof Closure ? $account($request->original) : $account;
+            return $this->receive($body, $request->headers, $account === null ? null : $findAccount, null);
         });
     }
 
     private function receive(
         mixed $body,
         #[SensitiveParameter] mixed $headers,
-        ?string $account,
+        #[SensitiveParameter] ?Closure $findAccount,
         int|float|null $now,
     ): Reply {
-        try {
-            $secrets = $this->lookup && ($account ?? '') !== '' ? ($this->lookup)($account) : null;
-        } catch (Throwable $error) {
-            return $this->reply($this->engine->lookupFailed($error), $error);
-        }
-        $step = $this->engine->begin($body, $headers, $account, $secrets, $now);
-        return $step instanceof Job ? $this->run($step) ?? $this->reply($step->finish(null)) : $this->reply($step);
-    }
-
-    private function workFrom(?Job $job, StopSignals $signals): void
-    {
-        while ($job && $this->run($job) === null) {
-            ['logs' => $logs, 'next' => $job] = $this->engine->follow($job, !$signals->received());
-            $this->log->write($logs);
-        }
-    }
-
-    /** Calls the handlers. If one fails, this finishes the job and gives its reply. */
-    private function run(Job $job): ?Reply
-    {
-        try {
-            foreach ($job->handlers as $route) {
-                $this->handlers[$route]($job->event);
-            }
-        } catch (Throwable $error) {
-            return $this->reply($job->finish($error), $error);
-        }
-        return null;
-    }
-
-    /** @param array<string, mixed> $report As the engine gives it. */
-    private function reply(array $report, ?Throwable $cause = null): Reply
-    {
-        $this->log->write($report['logs'], $cause);
-        return new Reply($report['status'], $report['outcome'], $report['headers'], $report['body']);
+        return $this->host->drive($this->engine->delivery($body, $headers, $findAccount !== null, $now), $findAccount);
     }
 }

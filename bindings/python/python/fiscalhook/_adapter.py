@@ -1,9 +1,8 @@
 """What the adapters share."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from fiscalhook._calls import call
 from fiscalhook._native import Reply, config_error
 from fiscalhook._receiver import Receiver
 
@@ -57,8 +56,5 @@ def answer(
 ) -> Reply:
     if isinstance(body, Reply):
         return body
-    try:
-        name: Any = call(account, request) if account else None
-    except Exception as error:
-        return hooks._lookup_failed(error)
-    return hooks.handle(body, headers, account=name)
+    find_account = (account, request) if account else None
+    return hooks._answer(hooks._delivery(body, headers, find_account=find_account))

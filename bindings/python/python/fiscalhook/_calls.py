@@ -13,8 +13,8 @@ from fiscalhook._native import config_error
 
 _T = TypeVar("_T")
 
-# On a frozen store each request holds a thread for seconds, and none should queue behind another.
-# Threads start only as they are needed.
+# Threads start only as they are needed. Past this many, a call waits for one, and the core counts
+# that wait against a store call's deadline.
 _MAX_THREADS = 256
 
 
@@ -45,13 +45,11 @@ async def call_async(function: Callable[[_T], object], argument: _T) -> object:
     return await result if inspect.isawaitable(result) else result
 
 
-async def off_loop(
-    work: Callable[[], _T], *, pool: str = "store", undo: Callable[[_T], object] | None = None
-) -> _T:
+async def off_loop(work: Callable[[], _T], *, pool: str = "store") -> _T:
     """Runs blocking work on a thread.
 
-    A thread cannot be interrupted, so a cancellation waits for it, and has its result undone.
-    Otherwise a claim could be released under a running handler, or be taken and never released.
+    A thread cannot be interrupted, so a cancellation waits for it. Otherwise a claim could be
+    released under a running handler, or be taken and never released.
     """
     loop, done = asyncio.get_running_loop(), asyncio.Event()
     future = _executor(pool, os.getpid()).submit(contextvars.copy_context().run, work)
@@ -65,8 +63,6 @@ async def off_loop(
             cancellation = error
     if cancellation is None:
         return future.result()
-    if undo and future.exception() is None:
-        await off_loop(lambda: undo(future.result()))
     raise cancellation
 
 

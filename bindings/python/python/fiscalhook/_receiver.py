@@ -1,19 +1,16 @@
-"""`Receiver`. The core decides every outcome, and this calls the handlers."""
+"""`Receiver`. It keeps the user's functions, and the core decides when they are called."""
 
 from __future__ import annotations
 
-import asyncio
-import functools
 import inspect
-import time
 from collections.abc import Awaitable, Callable
 from os import PathLike
 from typing import TYPE_CHECKING, TypeVar
 
-from fiscalhook._calls import NotAwaitedError, async_refused, call, call_async, off_loop
-from fiscalhook._native import Engine, Event, Job, Reply, not_a_handler
-from fiscalhook._signals import Stop, stop_on_signals
-from fiscalhook._trace import trace
+from fiscalhook._calls import async_refused
+from fiscalhook._host import Call, Host
+from fiscalhook._native import Engine, Event, Reply, not_a_handler
+from fiscalhook._signals import stop_on_signals
 
 if TYPE_CHECKING:
     from fiscalhook._native import _Body, _Headers, _Secrets
@@ -78,17 +75,7 @@ class Receiver:
         now: float | None = None,
     ) -> Reply:
         """Takes a request's raw body and its headers, and returns the response to give."""
-        if not self._deferred:
-            self._refuse_async_handlers()
-        try:
-            found = call(self._lookup, account) if self._lookup and account else None
-        except NotAwaitedError:
-            raise async_refused() from None
-        except Exception as error:
-            return self._lookup_failed(error)
-        event = self._admit(body, headers, account, found, now)
-        step = self._engine.begin(event) if isinstance(event, Event) else event
-        return (self._run(step) or _finish(step, None)) if isinstance(step, Job) else step
+        return self._answer(self._delivery(body, headers, account=account, now=now))
 
     async def handle_async(
         self,
@@ -99,17 +86,7 @@ class Receiver:
         now: float | None = None,
     ) -> Reply:
         """`handle` for asyncio. It awaits async handlers, and runs plain ones on a thread."""
-        try:
-            found = await call_async(self._lookup, account) if self._lookup and account else None
-        except Exception as error:
-            return self._lookup_failed(error)
-        event = self._admit(body, headers, account, found, now)
-        if isinstance(event, Reply):
-            return event
-        step = await off_loop(lambda: self._engine.begin(event), undo=_abandon)
-        if isinstance(step, Reply):
-            return step
-        return await self._run_async(step) or await off_loop(lambda: _finish(step, None))
+        return await self._delivery(body, headers, account=account, now=now).run_async()
 
     def work(self, *, until_idle: bool = False) -> None:
         """Handles deferred events, for good or until none is due.
@@ -118,88 +95,34 @@ class Receiver:
         """
         self._refuse_async_handlers()
         with stop_on_signals() as stop:
-            while not stop.requested and (turn := self._engine.turn(until_idle)) is not None:
-                if isinstance(turn, Job):
-                    self._work_from(turn, stop)
-                else:
-                    time.sleep(turn)
+            Host(self._engine.worker(until_idle), self._handlers, stop=stop).run()
 
     async def work_async(self, *, until_idle: bool = False) -> None:
         """`work` for asyncio. It awaits async handlers, and runs plain ones on a thread."""
         with stop_on_signals() as stop:
-            while not stop.requested:
-                turn = await off_loop(lambda: self._engine.turn(until_idle), undo=_abandon)
-                if turn is None:
-                    return
-                if isinstance(turn, Job):
-                    await self._work_from_async(turn, stop)
-                else:
-                    await asyncio.sleep(turn)
+            await Host(self._engine.worker(until_idle), self._handlers, stop=stop).run_async()
 
     def __repr__(self) -> str:
         return f"<fiscalhook.Receiver for {self._engine.provider}>"
 
-    def _admit(
-        self, body: _Body, headers: _Headers, account: str | None, found: object, now: float | None
-    ) -> Event | Reply:
-        if account is not None:
-            self._engine.check_accounts(True)
-        return self._engine.admit(body, headers, account, found, now)
+    def _delivery(
+        self,
+        body: _Body,
+        headers: _Headers,
+        *,
+        account: str | None = None,
+        find_account: Call | None = None,
+        now: float | None = None,
+    ) -> Host[Reply]:
+        task = self._engine.delivery(body, headers, account, find_account is not None, now)
+        return Host(task, self._handlers, self._lookup, find_account)
 
-    def _lookup_failed(self, error: Exception) -> Reply:
-        return self._engine.lookup_failed(error, trace(error))
+    def _answer(self, delivery: Host[Reply]) -> Reply:
+        if not self._deferred:
+            self._refuse_async_handlers()
+        return delivery.run()
 
     def _refuse_async_handlers(self) -> None:
         """Refuses before anything is claimed, so that the mistake costs no event an attempt."""
         if any(map(inspect.iscoroutinefunction, self._handlers)):
             raise async_refused()
-
-    def _work_from(self, job: Job | None, stop: Stop) -> None:
-        while job and self._run(job) is None:
-            job = self._engine.follow(job, not stop.requested)
-
-    async def _work_from_async(self, job: Job | None, stop: Stop) -> None:
-        while job and await self._run_async(job) is None:
-            follow = functools.partial(self._engine.follow, job, not stop.requested)
-            job = await off_loop(follow, undo=_abandon)
-
-    def _run(self, job: Job) -> Reply | None:
-        """Calls the handlers. If one fails, this finishes the job and gives its reply."""
-        event = job.event
-        try:
-            for route in job.handlers:
-                call(self._handlers[route], event)
-        except NotAwaitedError:
-            refusal = async_refused()
-            _finish(job, refusal)
-            raise refusal from None
-        except BaseException as error:
-            reply = _finish(job, error)
-            if isinstance(error, Exception):
-                return reply
-            raise
-        return None
-
-    async def _run_async(self, job: Job) -> Reply | None:
-        event, failure = job.event, None
-        try:
-            for route in job.handlers:
-                await call_async(self._handlers[route], event)
-        except BaseException as error:
-            failure = error
-        if failure is None:
-            return None
-        reply = await off_loop(lambda: _finish(job, failure))
-        if isinstance(failure, Exception):
-            return reply
-        raise failure
-
-
-def _finish(job: Job, error: BaseException | None) -> Reply:
-    return job.finish(error, trace(error))
-
-
-def _abandon(step: object) -> None:
-    """Gives back an event that was claimed just as its task was cancelled."""
-    if isinstance(step, Job):
-        _finish(step, asyncio.CancelledError())

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from fiscalhook import _adapter
-from fiscalhook._calls import call_async
 from fiscalhook._native import Reply, config_error
 from fiscalhook._receiver import Receiver
 
@@ -82,11 +81,9 @@ class _App:
         return engine.refuse_consumed() if not body and _adapter.has_body(headers) else bytes(body)
 
     async def _handle(self, scope: _Scope, body: bytes) -> Reply:
-        try:
-            account: Any = await call_async(self.account, scope) if self.account else None
-        except Exception as error:
-            return self.hooks._lookup_failed(error)
-        return await self.hooks.handle_async(body, scope["headers"], account=account)
+        find_account = (self.account, scope) if self.account else None
+        delivery = self.hooks._delivery(body, scope["headers"], find_account=find_account)
+        return await delivery.run_async()
 
 
 async def _respond(send: _Send, status: int, headers: Mapping[str, str], body: bytes) -> None:

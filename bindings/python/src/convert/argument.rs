@@ -102,6 +102,11 @@ pub fn secrets<'py>(value: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>
     Ok(vec![value.clone()])
 }
 
+/// The text of each of [`secrets`].
+pub fn secret_texts<'a>(secrets: &'a [Bound<'_, PyAny>]) -> Result<Vec<&'a str>> {
+    secrets.iter().map(secret).collect()
+}
+
 /// Borrows `bytes` and `str`. Any other buffer is copied, since it could change while it is read.
 pub fn body<'a>(value: &'a Bound<'_, PyAny>) -> Result<Cow<'a, [u8]>> {
     if let Ok(bytes) = value.cast::<PyBytes>() {

@@ -59,19 +59,23 @@ impl Decoder for EmissorNfe {
         Ok(Identity { id, r#type, kind, document, r#ref: reference.map(Cow::into_owned) })
     }
 
-/// A `ref` is unique only for one company in one environment.
-fn note_identity(&self, body: Json<'_>) -> NoteIdentity {
-    let note = body.get("dados");
-    // Stored keys translate these two spellings and no other.
-    let environment = note.get("ambiente").exact_string().map(|text| match &*text {
-        b"homologacao" => Cow::from(b"homologation"),
-        b"producao" => Cow::from(b"production"),
-        _ => text,
-    });
-    let issuer = [body, note].iter().find_map(|part| part.get("cnpj_emitente").exact_string());
-    let reference = [body, note].iter().find_map(|part| part.get("ref").exact_code());
-    NoteIdentity::new(&[("ambiente", environment), ("cnpj_emitente", issuer), ("ref", reference)])
-}
+    /// A `ref` is unique only for one company in one environment.
+    fn note_identity(&self, body: Json<'_>) -> NoteIdentity {
+        let note = body.get("dados");
+        // Stored keys translate these two spellings and no other.
+        let environment = note.get("ambiente").exact_string().map(|text| match &*text {
+            b"homologacao" => Cow::from(b"homologation"),
+            b"producao" => Cow::from(b"production"),
+            _ => text,
+        });
+        let issuer = [body, note].iter().find_map(|part| part.get("cnpj_emitente").exact_string());
+        let reference = [body, note].iter().find_map(|part| part.get("ref").exact_code());
+        NoteIdentity::new(&[
+            ("ambiente", environment),
+            ("cnpj_emitente", issuer),
+            ("ref", reference),
+        ])
+    }
 
     fn data<'a>(&self, body: Json<'a>) -> Json<'a> {
         body.get("dados")

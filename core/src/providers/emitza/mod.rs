@@ -48,7 +48,8 @@ impl Decoder for Emitza {
         let id = EventId::read(body.get("id")).ok_or("id")?;
         let r#type = required(body, "event")?;
         let (kind, document) = (SPEC.kind_of(&r#type), document_of(&r#type));
-        let reference = self.note_field(self.data(body), NoteField::Ref).filter(|_| kind.has_note());
+        let reference =
+            self.note_field(self.data(body), NoteField::Ref).filter(|_| kind.has_note());
         Ok(Identity { id, r#type, kind, document, r#ref: reference.map(Cow::into_owned) })
     }
 

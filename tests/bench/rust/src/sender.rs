@@ -14,9 +14,9 @@ use serde_json::Value;
 use tokio::runtime::{self, Runtime};
 use tokio::task::JoinSet;
 
+use crate::SECRET;
 use crate::race::{contender, race};
 use crate::stores::engine;
-use crate::SECRET;
 
 const LAP: usize = 4096;
 /// The most that the sender has in flight to one endpoint.

@@ -11,8 +11,8 @@ use fiscalhook::{
 };
 use sha2::{Digest, Sha256};
 
-use crate::race::{Contender, contender, race, time_each};
 use crate::SECRET;
+use crate::race::{Contender, contender, race, time_each};
 
 const LAP: usize = 256;
 const CALLERS: usize = 64;

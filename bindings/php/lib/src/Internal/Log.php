@@ -18,15 +18,7 @@ final class Log
     {
     }
 
-    /** @param list<array{string, string}> $lines Levels and messages. The first tells of `$cause`. */
-    public function write(array $lines, ?Throwable $cause = null): void
-    {
-        foreach ($lines as $index => [$level, $message]) {
-            $this->line($level, $cause && $index === 0 ? "$message; " . self::trace($cause) : $message);
-        }
-    }
-
-    private function line(string $level, string $message): void
+    public function write(string $level, string $message): void
     {
         try {
             if ($this->logger) {
@@ -45,7 +37,7 @@ final class Log
      * One line, without messages or arguments: they may hold a secret or an event's line breaks.
      * For the same reason a logger is not given the exception itself.
      */
-    private static function trace(Throwable $error): string
+    public static function trace(Throwable $error): string
     {
         $trace = get_debug_type($error) . " at {$error->getFile()}:{$error->getLine()}";
         foreach ($error->getTrace() as $frame) {

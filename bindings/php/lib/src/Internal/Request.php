@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Fiscalhook\Internal;
 
 use Closure;
+use Fiscalhook\Task;
 use Psr\Http\Message\ServerRequestInterface;
 use Symfony\Component\HttpFoundation\Request as SymfonyRequest;
 
@@ -64,11 +65,11 @@ final class Request
     /**
      * Reads the body, for as long as `$refuseSize` has no objection.
      *
-     * @param Closure(int): ?array<string, mixed> $refuseSize
-     * @return string|array<string, mixed>|null The body, the refusal, or null if a parser used the
+     * @param Closure(int): ?Task $refuseSize
+     * @return string|Task|null The body, the refusal, or null if a parser used the
      *     body up, as PHP itself does with multipart.
      */
-    public function read(Closure $refuseSize): string|array|null
+    public function read(Closure $refuseSize): string|Task|null
     {
         if ($refusal = $refuseSize($this->declaredLength)) {
             return $refusal;

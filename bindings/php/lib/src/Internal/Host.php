@@ -1,0 +1,72 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Fiscalhook\Internal;
+
+use Closure;
+use Fiscalhook\Event;
+use Fiscalhook\Reply;
+use Fiscalhook\Task;
+use SensitiveParameter;
+use Throwable;
+
+/**
+ * Does the steps that the core asks for: it calls the user's code or the store, logs, or sleeps.
+ *
+ * @internal
+ */
+final class Host
+{
+    /** @var list<callable(Event): mixed> In the order of `Engine::on`. */
+    public array $handlers = [];
+
+    public function __construct(
+        public readonly Log $log,
+        #[SensitiveParameter] private readonly ?Closure $findSecrets,
+    ) {
+    }
+
+    /** Drives one delivery or one worker to its end, and returns its reply, if it has one. */
+    public function drive(
+        Task $task,
+        #[SensitiveParameter] ?Closure $findAccount = null,
+        ?StopSignals $signals = null,
+    ): ?Reply {
+        while (true) {
+            [$step, $argument] = $task->next($signals?->received());
+            if ($step === 'done') {
+                return $argument ? new Reply(...$argument) : null;
+            }
+            match ($step) {
+                'store' => $task->callStore(),
+                'sleep' => usleep($argument),
+                'observe' => $argument && $this->log->write(...$argument),
+                default => $this->callUser($task, $step, $argument, $findAccount),
+            };
+        }
+    }
+
+    private function callUser(
+        Task $task,
+        string $step,
+        mixed $argument,
+        #[SensitiveParameter] ?Closure $findAccount,
+    ): void {
+        try {
+            if ($step === 'account') {
+                $task->foundAccount((string) $findAccount());
+            } elseif ($step === 'secrets') {
+                $task->foundSecrets(($this->findSecrets)($argument));
+            } else {
+                [$event, $routes] = $argument;
+                foreach ($routes as $route) {
+                    $this->handlers[$route]($event);
+                }
+                $task->handled();
+            }
+        } catch (Throwable $error) {
+            $task->failed($error, '; ' . Log::trace($error));
+        }
+    }
+}
