@@ -21,7 +21,7 @@ BINDINGS := python node php
 
 include $(LANGUAGES:%=make/%.mk) make/cli.mk make/bench.mk make/checks.mk
 
-.PHONY: dist demo test lint clean examples test-across build-packages test-packages
+.PHONY: dist demo test lint clean examples test-across test-installs build-packages test-packages
 
 dist: build-packages $(BINDINGS:%=dist-%) dist-cli
 
@@ -38,7 +38,11 @@ test: test-packages
 	scripts/compare-vector-runs $(FISCALHOOK_VECTOR_REPORT)
 
 test-across: dist examples example-platform $(PY_BUILD)/installed $(NODE_SQLITE) build/php-psr/psr.so
-	scripts/with-servers $(PYTHON) -m pytest tests
+	scripts/with-servers $(PYTHON) -m pytest tests --ignore tests/installs
+
+# Apart from `test`, because each install from source compiles the core again.
+test-installs: test-packages dist $(NODE_TOOLS)
+	$(PYTHON) -m pytest tests/installs
 
 lint: test-packages $(LANGUAGES:%=lint-%)
 

@@ -12,7 +12,7 @@ FUZZ := $(CURDIR)/build/fuzz
 FUZZ_TARGETS ?= header envelope identifiers capture
 FUZZ_SECONDS ?= 180
 
-# The core has no unsafe code, so it needs no sanitizer, and so no nightly compiler.
+# The parsers have no unsafe code, so they need no sanitizer, and so no nightly compiler.
 fuzz: export CARGO_PROFILE_RELEASE_LTO := off
 fuzz: export CARGO_PROFILE_RELEASE_STRIP := none
 fuzz: $(FUZZ)/bin/cargo-fuzz

@@ -8,7 +8,7 @@ pub mod engine;
 pub mod error;
 pub mod event;
 pub mod fiscal;
-mod record;
+pub mod record;
 pub mod seen;
 pub mod sender;
 pub mod stores;

@@ -6,19 +6,26 @@ use ext_php_rs::types::Zval;
 use fiscalhook::{Event, Result};
 
 use crate::arguments::message;
-use crate::open;
+use crate::held::{GiveUp, Held};
 use crate::zend::{Call, Class, Entry, Function, Property, Type, handler, new_object, value};
 
 #[derive(Clone)]
-pub struct Claim(Rc<fiscalhook::Claim>);
+pub struct Claim(Rc<Held<fiscalhook::Claim>>);
 
 impl Claim {
     pub fn object(claim: fiscalhook::Claim) -> Zval {
-        let claim = Rc::new(claim);
-        if bridge::is_open(&claim) {
-            open::keep(&claim);
+        new_object(Self(Rc::new(Held::new(claim))))
+    }
+}
+
+impl GiveUp for fiscalhook::Claim {
+    fn give_up(&self) -> Vec<String> {
+        if bridge::is_open(self)
+            && let Err(error) = self.release()
+        {
+            return vec![format!("could not release {}: {error}", self.event())];
         }
-        new_object(Self(claim))
+        Vec::new()
     }
 }
 
@@ -54,9 +61,5 @@ fn fail(call: &Call) -> Result<Zval> {
 
 fn change(call: &Call, operation: impl FnOnce(&fiscalhook::Claim) -> Result<()>) -> Result<Zval> {
     let Claim(claim) = call.this()?;
-    let changed = operation(claim);
-    if !bridge::is_open(claim) {
-        open::forget(claim);
-    }
-    changed.map(|()| Zval::null())
+    operation(claim).map(|()| Zval::null())
 }

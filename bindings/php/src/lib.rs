@@ -14,7 +14,7 @@ mod engine;
 mod event;
 mod exception;
 mod fiscal;
-mod open;
+mod held;
 mod plain;
 mod sender;
 mod task;
@@ -28,10 +28,7 @@ use ext_php_rs::prelude::{ModuleBuilder, php_module};
 #[php_module]
 #[php(startup = startup)]
 pub fn module(module: ModuleBuilder) -> ModuleBuilder {
-    module
-        .name("fiscalhook")
-        .function(sender::SIGN.builder())
-        .request_shutdown_function(end_request)
+    module.name("fiscalhook").function(sender::SIGN.builder())
 }
 
 fn startup(_type: i32, _module_number: i32) -> i32 {
@@ -39,14 +36,6 @@ fn startup(_type: i32, _module_number: i32) -> i32 {
         Ok(Ok(())) => 0,
         _ => -1,
     }
-}
-
-extern "C" fn end_request(_type: i32, _module_number: i32) -> i32 {
-    let settled = bridge::guard(|| {
-        open::give_up_all();
-        Ok::<_, fiscalhook::Error>(())
-    });
-    if settled.is_ok() { 0 } else { -1 }
 }
 
 fn register() -> Result<()> {

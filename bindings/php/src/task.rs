@@ -8,22 +8,21 @@ use bridge::{Failure, Step};
 use ext_php_rs::types::Zval;
 use fiscalhook::{Reply, Result};
 
+use crate::held::{GiveUp, Held};
 use crate::zend::{Call, Class, Entry, Function, Type, handler, new_object, value};
-use crate::{arguments, open, plain};
+use crate::{arguments, plain};
 
 /// No PHP code runs while it is borrowed.
 #[derive(Clone)]
-pub struct Task(Rc<RefCell<bridge::Task>>);
+pub struct Task(Rc<Held<RefCell<bridge::Task>>>);
 
 impl Task {
     pub fn object(task: bridge::Task) -> Zval {
-        let task = Rc::new(RefCell::new(task));
-        open::keep(&task);
-        new_object(Self(task))
+        new_object(Self(Rc::new(Held::new(RefCell::new(task)))))
     }
 }
 
-impl open::Held for RefCell<bridge::Task> {
+impl GiveUp for RefCell<bridge::Task> {
     fn give_up(&self) -> Vec<String> {
         let (mut task, mut lines) = (self.borrow_mut(), Vec::new());
         task.abandon(String::from("the script ended in it, by exit or a fatal error").into());
@@ -65,9 +64,6 @@ fn next(call: &Call) -> Result<Zval> {
     let [stop] = call.arguments();
     let Task(task) = call.this()?;
     let step = task.borrow_mut().next(stop.is_true());
-    if matches!(step, Ok(Step::Done(_)) | Err(_)) {
-        open::forget(task);
-    }
     let (name, argument) = match step? {
         Step::FindAccount => ("account", Zval::null()),
         Step::FindSecrets(account) => ("secrets", value(account)),

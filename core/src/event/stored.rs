@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Body, Event, Identity, NoteIdentity};
+use super::{Body, Event, Identity};
 use crate::{Kind, Provider, Result};
 
 /// Read from the row's own columns, so it holds even if the body is damaged or read differently.
@@ -33,7 +33,6 @@ impl Event {
             kind: Kind::Unknown,
             document: None,
             r#ref: None,
-            note: NoteIdentity::default(),
         };
         Self::new(provider, identity, Body::unread(body), signed_at)
     }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use super::engine::Engine;
 use super::observation::{Ending, Finding, Observation, Problem};
 use crate::error::guard;
-use crate::{Event, Outcome, Result, db};
+use crate::{Event, Inbox, Outcome, Result, db};
 
 pub(super) struct Context {
     pub engine: Arc<Engine>,
@@ -26,7 +26,7 @@ pub(super) enum Subject<'a> {
     Event(&'a Event),
     /// A worker's attempt at an event, with its number.
     Attempt(&'a Event, u32),
-    Worker,
+    Store,
 }
 
 impl Context {
@@ -54,6 +54,16 @@ impl Context {
         self.observe(subject, Finding::Problem(problem));
     }
 
+    /// Observes what the store found during its last call, which did not make that call fail.
+    pub fn observe_store(&mut self) {
+        if let Some(warning) = self.engine.dedup.take_warning() {
+            self.observe_problem(Subject::Store, Problem::StoreChanged(warning));
+        }
+        for (event, error) in self.engine.inbox().map(Inbox::take_buried).unwrap_or_default() {
+            self.observe_problem(Subject::Event(&event), Problem::Buried(error));
+        }
+    }
+
     pub fn take_observation(&mut self) -> Option<Observation> {
         self.observations.pop_front()
     }
@@ -63,7 +73,7 @@ impl Context {
             Subject::Request(account) => (account, None, None),
             Subject::Event(event) => (event.account(), Some(event), None),
             Subject::Attempt(event, attempt) => (event.account(), Some(event), Some(attempt)),
-            Subject::Worker => (None, None, None),
+            Subject::Store => (None, None, None),
         };
         self.observations.push_back(Observation {
             provider: self.engine.provider(),

@@ -12,7 +12,7 @@ pub struct Observation {
     pub provider: Provider,
     /// Whose delivery it is, where there are accounts.
     pub account: Option<String>,
-    /// `None` for a request that was not verified, and for a worker between events.
+    /// `None` for a request that was not verified, and for news of the store.
     pub event: Option<Event>,
     /// Which attempt of a worker this is, from 1.
     pub attempt: Option<u32>,
@@ -74,6 +74,11 @@ pub enum Problem {
     NotReleased(Error),
     /// A worker could not use the store, and will try again.
     Outage(Error),
+    /// The store's files were deleted or replaced while it was in use.
+    StoreChanged(String),
+    /// A stored event is dead, though no handler failed on it. It is damaged, or its last attempt
+    /// was never reported.
+    Buried(String),
 }
 
 /// How the user's code failed.
@@ -178,6 +183,8 @@ fn problem_line(problem: &Problem, event: &dyn Display) -> (Level, String) {
             (Level::Error, format!("could not release {event}: {error}"))
         }
         Problem::Outage(error) => (Level::Error, format!("the worker is waiting: {error}")),
+        Problem::StoreChanged(warning) => (Level::Error, warning.clone()),
+        Problem::Buried(error) => (Level::Error, format!("{event} is dead: {error:?}")),
     }
 }
 

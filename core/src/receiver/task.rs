@@ -86,6 +86,7 @@ impl Task {
             Role::Delivery(delivery) => delivery.call_store(&mut self.context),
             Role::Worker(worker) => worker.call_store(&mut self.context),
         }
+        self.context.observe_store();
     }
 
     /// Takes what the user's function gave, or the error if that was not text.

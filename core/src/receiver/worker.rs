@@ -100,7 +100,7 @@ impl Worker {
         if self.until_idle || error.class() != ErrorClass::Store {
             return State::Ended(Err(error));
         }
-        context.observe_problem(Subject::Worker, Problem::Outage(error));
+        context.observe_problem(Subject::Store, Problem::Outage(error));
         State::NeedsPause(OUTAGE_PAUSE)
     }
 }

@@ -22,8 +22,14 @@ use crate::db::{Schema, deadline};
 use crate::sender::platform::model::{Delivery, DeliveryStatus, Endpoint, Page};
 use crate::{Provider, Result, random};
 
-static SCHEMA: Schema =
-    Schema { name: "outbox", migrations: &[include_str!("postgres-1.sql")], oldest_reader: 1 };
+static SCHEMA: Schema = Schema {
+    name: "outbox",
+    migrations: &[
+        include_str!("postgres-1.sql"),
+        include_str!("../../../../db/postgres/hide-from-http.sql"),
+    ],
+    oldest_reader: 1,
+};
 
 pub(super) struct PostgresOutbox {
     database: Postgres,
