@@ -1,5 +1,8 @@
 //! Every rule of leases, order, retention and back-off, as a pure function of what is stored.
 
+#[cfg(test)]
+mod model;
+
 use std::sync::Arc;
 
 use super::EntryState;
