@@ -1,5 +1,6 @@
 //! What the command asks about a provider, so that it never has to name one.
 
+pub use crate::providers::ApiLanguage;
 use crate::scheme::Secret;
 pub use crate::scheme::trim_secret;
 use crate::testing::{self, Delivery};
@@ -36,6 +37,11 @@ pub fn request_header_names(provider: Provider) -> impl Iterator<Item = &'static
 /// Signs a body as it is, even one that is no event, and gives it the provider's headers.
 pub fn signed(provider: Provider, secret: &str, body: Vec<u8>, now: i64) -> Result<Delivery> {
     testing::signed(provider, secret, body, now)
+}
+
+/// How a provider's HTTP API is worded, or the error for one that the sender cannot imitate.
+pub fn api_language(provider: Provider) -> Result<ApiLanguage> {
+    Ok(provider.platform()?.api)
 }
 
 /// A time as a provider that the sender imitates writes it.

@@ -17,6 +17,7 @@ use std::str::FromStr;
 use jiff::Timestamp;
 
 pub(crate) use self::object::Object;
+pub use self::platform::ApiLanguage;
 pub(crate) use self::platform::Platform;
 #[cfg(feature = "_sender")]
 pub(crate) use self::platform::{Draft, EnvelopeField};

@@ -13,9 +13,20 @@ pub(crate) struct Platform {
     /// How many endpoints an account may have.
     #[cfg_attr(not(feature = "_sender"), expect(dead_code))]
     pub max_endpoints: usize,
+    /// How its HTTP API names routes and fields.
+    pub api: ApiLanguage,
     pub(super) new_id: fn(Timestamp) -> Result<String>,
     pub(super) time: fn(Timestamp) -> String,
     pub(super) body: fn(Draft<'_>) -> String,
+}
+
+/// The two HTTP APIs that the command's `serve` can speak.
+#[derive(Debug, Clone, Copy)]
+pub enum ApiLanguage {
+    /// With `/webhooks`, `eventos` and `segredo`.
+    Portuguese,
+    /// With `/v1/webhooks`, `events` and `secret`.
+    English,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

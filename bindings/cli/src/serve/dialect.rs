@@ -1,11 +1,9 @@
-//! How each provider's API spells things. Tables give EmissorNFe's word first, and emitza's second.
+//! How each provider's API spells things. Tables give the Portuguese word, then the English one.
 
-use fiscalhook::sender::{Delivery, DeliveryStatus, Endpoint, EndpointSettings};
+use bridge::ApiLanguage;
+use fiscalhook::sender::{Delivery, DeliveryStatus, Endpoint};
 use fiscalhook::{Provider, Timestamp};
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
-
-use super::problem::Problem;
 
 /// A field's two names, and its JSON Schema type. A provider with no name for it does not have it.
 pub type Field = ([&'static str; 2], &'static str);
@@ -20,7 +18,7 @@ pub const SETTINGS: [Field; 5] = [
     (["descricao", ""], "string?"),
     (["ativo", ""], "boolean"),
 ];
-const SETTING_NAMES: [&str; 5] = ["url", "events", "issuer_cnpj", "description", "active"];
+pub const SETTING_NAMES: [&str; 5] = ["url", "events", "issuer_cnpj", "description", "active"];
 
 pub const IDENTITY: [Field; 2] = [(["id", "id"], "string"), (["criado_em", "createdAt"], "string")];
 
@@ -56,15 +54,19 @@ pub const STATUSES: [(DeliveryStatus, [&str; 2]); 3] = [
 #[derive(Clone, Copy)]
 pub struct Dialect {
     pub provider: Provider,
+    language: ApiLanguage,
 }
 
 impl Dialect {
-    pub fn of(provider: Provider) -> Self {
-        Self { provider }
+    pub fn of(provider: Provider) -> fiscalhook::Result<Self> {
+        Ok(Self { provider, language: bridge::api_language(provider)? })
     }
 
-    pub fn pick<T>(self, [emissornfe, emitza]: [T; 2]) -> T {
-        if self.provider == Provider::EmissorNfe { emissornfe } else { emitza }
+    pub fn pick<T>(self, [portuguese, english]: [T; 2]) -> T {
+        match self.language {
+            ApiLanguage::Portuguese => portuguese,
+            ApiLanguage::English => english,
+        }
     }
 
     pub fn object(
@@ -105,15 +107,6 @@ impl Dialect {
         self.object(&DELIVERY, values).into()
     }
 
-    pub fn status(self, name: &str) -> Result<DeliveryStatus, Problem> {
-        let found =
-            STATUSES.iter().find(|&&(_, names)| self.pick(names).eq_ignore_ascii_case(name.trim()));
-        let known = STATUSES.map(|(_, names)| self.pick(names)).join(", ");
-        found
-            .map(|&(status, _)| status)
-            .ok_or_else(|| Problem::invalid("status", format!("it must be one of {known}")))
-    }
-
     /// This API's name for a field that the core has refused.
     pub fn field_name(self, field: &'static str) -> &'static str {
         match SETTING_NAMES.iter().position(|&name| name == field) {
@@ -123,45 +116,7 @@ impl Dialect {
         }
     }
 
-    pub fn settings(self, body: &str) -> Result<EndpointSettings, Problem> {
-        let object: Map<String, Value> = serde_json::from_str(body.trim_start_matches('\u{feff}'))
-            .map_err(|error| {
-                Problem::invalid("body", format!("it is not a JSON object: {error}"))
-            })?;
-        let names = SETTINGS.map(|(names, _)| self.pick(names));
-        object.into_iter().try_fold(EndpointSettings::default(), |settings, (name, value)| {
-            let index = names.iter().position(|known| !known.is_empty() && *known == name);
-            let field = index.map(|index| SETTING_NAMES[index]).unwrap_or_default();
-            let text = |value| typed::<Option<String>>(field, value, "text or null");
-            Ok(match field {
-                "url" => settings.url(&typed::<String>(field, value, "text")?),
-                "events" if value.is_null() => settings.all_events(),
-                "events" => {
-                    settings.events(typed::<Vec<String>>(field, value, "a list of types, or null")?)
-                }
-                "issuer_cnpj" => settings.issuer_cnpj(text(value)?.as_deref()),
-                "description" => settings.description(text(value)?.as_deref()),
-                "active" => settings.active(typed(field, value, "true or false")?),
-                _ => {
-                    let known: Vec<_> = names.into_iter().filter(|name| !name.is_empty()).collect();
-                    let reason =
-                        format!("{:?} is not one of {}", format!("{name:.100}"), known.join(", "));
-                    return Err(Problem::invalid("unknown field", reason));
-                }
-            })
-        })
-    }
-
     fn time(self, time: Option<Timestamp>) -> Value {
         json!(time.and_then(|time| bridge::platform_time(self.provider, time).ok()))
     }
-}
-
-fn typed<T: DeserializeOwned>(
-    field: &'static str,
-    value: Value,
-    expected: &str,
-) -> Result<T, Problem> {
-    serde_json::from_value(value)
-        .map_err(|_| Problem::invalid(field, format!("it must be {expected}")))
 }

@@ -2,8 +2,10 @@
 
 mod dialect;
 mod openapi;
+mod parse;
 mod problem;
 mod request;
+mod route;
 mod routes;
 
 use std::sync::Arc;
@@ -54,13 +56,10 @@ struct App {
 impl Serve {
     pub async fn run(self) -> Outcome {
         let _ = env_logger::builder().filter_level(log::LevelFilter::Warn).try_init();
+        let dialect = Dialect::of(self.platform.provider)?;
         let listener = server::bind(&self.listen).await?;
         let sender = self.sender()?;
-        let app = App {
-            sender: sender.clone(),
-            dialect: Dialect::of(sender.provider()),
-            token: token()?,
-        };
+        let app = App { sender: sender.clone(), dialect, token: token()? };
 
         let (stop, (running, ended)) = (Arc::new(AtomicBool::new(false)), oneshot::channel::<()>());
         let stopping = Arc::clone(&stop);

@@ -6,11 +6,11 @@ use serde_json::{Map, Value, json};
 use super::dialect::{
     DELIVERY, Dialect, Field, IDENTITY, PROBLEM, PUBLISHED, SECRET, SETTINGS, STATUSES,
 };
-use super::routes::{ROUTES, Route};
+use super::route::Route;
 
-pub fn document(dialect: Dialect) -> Value {
+pub fn document(dialect: Dialect, routes: &[Route]) -> Value {
     let mut paths = json!({});
-    for route in ROUTES.iter().filter(|route| !dialect.pick(route.paths).is_empty()) {
+    for route in routes.iter().filter(|route| !dialect.pick(route.paths).is_empty()) {
         paths[dialect.pick(route.paths)][route.method.as_str().to_lowercase()] =
             operation(dialect, route);
     }

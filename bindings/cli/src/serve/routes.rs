@@ -13,42 +13,8 @@ use serde_json::{Value, json};
 use super::dialect::PUBLISHED;
 use super::problem::{self, Problem};
 use super::request::Call;
-use super::{App, openapi};
-
-type Reply = Result<Value, Problem>;
-
-pub struct Route {
-    pub method: Method,
-    /// A provider with no path for it does not have it.
-    pub paths: [&'static str; 2],
-    pub summary: &'static str,
-    /// The schemas of the request and the response, by name.
-    pub schemas: (&'static str, &'static str),
-    pub status: u16,
-    pub is_public: bool,
-    handle: fn(&App, &Call) -> Reply,
-}
-
-const fn route(
-    method: Method,
-    paths: [&'static str; 2],
-    summary: &'static str,
-    schemas: (&'static str, &'static str),
-    status: u16,
-    handle: fn(&App, &Call) -> Reply,
-) -> Route {
-    Route { method, paths, summary, schemas, status, is_public: false, handle }
-}
-
-const fn public(
-    path: &'static str,
-    summary: &'static str,
-    handle: fn(&App, &Call) -> Reply,
-) -> Route {
-    let mut route = route(Method::GET, [path; 2], summary, ("", "Object"), 200, handle);
-    route.is_public = true;
-    route
-}
+use super::route::{Reply, Route, public, route};
+use super::{App, openapi, parse};
 
 const ALL: [&str; 2] = ["/webhooks", "/v1/webhooks"];
 const ONE: &str = "/webhooks/{id}";
@@ -66,7 +32,7 @@ pub static ROUTES: [Route; 12] = [
     route(Method::POST, ["/webhooks/{id}/entregas/{entrega}/reenviar", ""], "Send an event again", ("", "Delivery"), 201, resend),
     route(Method::POST, ["/events"; 2], "Publish an event", ("Event", "Published"), 202, publish),
     public("/health", "Check the server and its store", health),
-    public("/openapi.json", "Read this document", |app, _| Ok(openapi::document(app.dialect))),
+    public("/openapi.json", "Read this document", |app, _| Ok(openapi::document(app.dialect, &ROUTES))),
 ];
 
 pub fn router(app: App) -> Router {
@@ -101,7 +67,7 @@ async fn answer(
 
 fn create(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
     let (endpoint, secret) =
-        sender.create_endpoint(&call.account, dialect.settings(&call.body)?)?;
+        sender.create_endpoint(&call.account, parse::settings(*dialect, &call.body)?)?;
     Ok(dialect.endpoint(&endpoint, Some(secret)))
 }
 
@@ -118,7 +84,7 @@ fn read(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
 }
 
 fn update(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
-    let changes = dialect.settings(&call.body)?;
+    let changes = parse::settings(*dialect, &call.body)?;
     Ok(dialect.endpoint(&sender.update_endpoint(&call.account, call.path("id"), changes)?, None))
 }
 
@@ -138,7 +104,7 @@ fn test(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
 }
 
 fn history(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
-    let status = call.query("status").map(|name| dialect.status(name)).transpose()?;
+    let status = call.query("status").map(|name| parse::status(*dialect, name)).transpose()?;
     let page = sender.deliveries(&call.account, call.path("id"), status, call.page()?)?;
     let data = page.deliveries.iter().map(|delivery| dialect.delivery(delivery));
     let filter = call.query("status").map(|name| format!("status={name}&"));

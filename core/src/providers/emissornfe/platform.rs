@@ -1,7 +1,7 @@
 //! How EmissorNFe writes its events.
 
 use super::SPEC;
-use crate::providers::platform::{Draft, EnvelopeField, Platform};
+use crate::providers::platform::{ApiLanguage, Draft, EnvelopeField, Platform};
 use crate::{Kind, random};
 
 pub(super) static PLATFORM: Platform = Platform {
@@ -15,6 +15,7 @@ pub(super) static PLATFORM: Platform = Platform {
         ("dados", EnvelopeField::Data),
     ],
     max_endpoints: 10,
+    api: ApiLanguage::Portuguese,
     new_id: |_| Ok(uuid::Builder::from_random_bytes(random::bytes()?).into_uuid().to_string()),
     time: |time| time.strftime("%Y-%m-%dT%H:%M:%S+00:00").to_string(),
     body,

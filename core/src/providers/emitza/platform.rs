@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use crate::providers::platform::{EnvelopeField, Platform};
+use crate::providers::platform::{ApiLanguage, EnvelopeField, Platform};
 use crate::{Result, clock, random};
 
 pub(super) static PLATFORM: Platform = Platform {
@@ -13,6 +13,7 @@ pub(super) static PLATFORM: Platform = Platform {
         ("data", EnvelopeField::Data),
     ],
     max_endpoints: 5,
+    api: ApiLanguage::English,
     new_id: object_id,
     time: clock::format,
     body: |draft| PLATFORM.write_envelope(draft),
