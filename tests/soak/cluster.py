@@ -181,7 +181,11 @@ class Shop:
 
     def children(self):
         """How many children its handlers forked, and how many of those could not use the store."""
-        forked, done = (
-            len(list((self.directory / it).iterdir())) for it in ("forked", "forked-and-done")
-        )
-        return forked, forked - done
+        forked, done = (self.directory / name for name in ("forked", "forked-and-done"))
+
+        def count(directory):
+            return len(list(directory.iterdir()))
+
+        with contextlib.suppress(AssertionError, TimeoutError):
+            wait_until(lambda: count(done) == count(forked), "the last children")
+        return count(forked), count(forked) - count(done)
