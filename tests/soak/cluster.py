@@ -186,6 +186,6 @@ class Shop:
         def count(directory):
             return len(list(directory.iterdir()))
 
-        with contextlib.suppress(AssertionError, TimeoutError):
+        with contextlib.suppress(TimeoutError):
             wait_until(lambda: count(done) == count(forked), "the last children")
         return count(forked), count(forked) - count(done)
