@@ -52,8 +52,13 @@ build-packages:
 test-packages:
 	@scripts/system-packages test
 
-$(VENV)/.ready: requirements-dev.txt
+# Building needs only maturin.
+$(VENV)/.builds: requirements-dev.txt
 	python3 -m venv $(VENV)
+	$(PYTHON) -m pip install --quiet "$$(grep ^maturin $<)"
+	@touch $@
+
+$(VENV)/.ready: requirements-dev.txt $(VENV)/.builds
 	$(PYTHON) -m pip install --quiet --requirement $<
 	@touch $@
 

@@ -13,7 +13,6 @@ FUZZ_TARGETS ?= header envelope identifiers capture
 FUZZ_SECONDS ?= 180
 
 # The parsers have no unsafe code, so they need no sanitizer, and so no nightly compiler.
-fuzz: export CARGO_PROFILE_RELEASE_LTO := off
 fuzz: export CARGO_PROFILE_RELEASE_STRIP := none
 fuzz: $(FUZZ)/bin/cargo-fuzz
 	python3 tests/fuzz/seeds.py $(FUZZ)/corpus

@@ -24,12 +24,12 @@ lint-python: $(PY_BUILD)/installed
 
 example-python: $(PY_EXAMPLE)/.ready
 
-$(PY_WHEEL): $(PY_SOURCES) $(VENV)/.ready
+$(PY_WHEEL): $(PY_SOURCES) $(VENV)/.builds
 	@mkdir -p $(@D) && rm -f $(PY_BUILD)/wheel-* dist/fiscalhook-*.whl
 	$(MATURIN) build --locked --profile $(PROFILE) --interpreter $(PYTHON) $(MATURIN_PATHS)
 	@touch $@
 
-$(PY_BUILD)/sdist: $(PY_SOURCES) $(VENV)/.ready
+$(PY_BUILD)/sdist: $(PY_SOURCES) $(VENV)/.builds
 	@mkdir -p $(@D) && rm -f dist/fiscalhook-*.tar.gz
 	$(MATURIN) sdist $(MATURIN_PATHS)
 	@touch $@
@@ -39,7 +39,7 @@ $(PY_WHEEL): $(if $(wildcard dist/fiscalhook-*.whl),,missing-python-package)
 $(PY_BUILD)/sdist: $(if $(wildcard dist/fiscalhook-*.tar.gz),,missing-python-package)
 .PHONY: missing-python-package
 
-$(PY_BUILD)/installed: $(PY_WHEEL)
+$(PY_BUILD)/installed: $(PY_WHEEL) $(VENV)/.ready
 	$(PYTHON) -m pip install --quiet --force-reinstall --no-index dist/fiscalhook-*.whl
 	@touch $@
 

@@ -14,7 +14,6 @@ def _quick_builds(monkeypatch):
     """The commands are the user's own. Only the optimiser is off, and dependencies build once."""
     monkeypatch.setenv("CARGO_TARGET_DIR", str(TARGET))
     monkeypatch.setenv("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
-    monkeypatch.setenv("CARGO_PROFILE_RELEASE_LTO", "off")
     for inherited in ("MAKEFLAGS", "MAKELEVEL", "PROFILE", "FISCALHOOK_PROFILE"):
         monkeypatch.delenv(inherited, raising=False)
     # Cargo would take an earlier run's build for that of an archive, whose files look old.
