@@ -9,7 +9,7 @@ use ext_php_rs::builders::FunctionBuilder;
 use ext_php_rs::convert::FromZval;
 use ext_php_rs::ffi;
 use ext_php_rs::flags::{DataType, MethodFlags};
-use ext_php_rs::types::{ZendHashTable, ZendObject, ZendStr, Zval};
+use ext_php_rs::types::{ZendHashTable, ZendStr, Zval};
 use ext_php_rs::zend::{ClassEntry, ExecuteData};
 use fiscalhook::Result;
 
@@ -148,18 +148,18 @@ impl Call<'_> {
 
     /// The Rust value in `$this`.
     pub fn this<T: Class>(&self) -> Result<&T> {
-        object::contents_as(self.object()).ok_or_else(object::not_made_here)
+        object::instance(&self.frame.This).ok_or_else(object::not_made_here)
     }
 
     /// Gives `$this` its value, for a constructor or `__unserialize`.
     pub fn initialize<T: Class>(&self, value: T) -> Result<Zval> {
-        object::initialize(self.object(), value)?;
+        object::initialize(&self.frame.This, value)?;
         Ok(Zval::null())
     }
 
     /// A property that `$this` declares as protected.
     pub fn protected<T: for<'a> FromZval<'a>>(&self, name: &str) -> Option<T> {
-        self.object().get_property(name).ok()
+        self.frame.This.object()?.get_property(name).ok()
     }
 
     /// Runs a call from PHP: it counts the arguments, and throws errors and panics.
@@ -179,9 +179,5 @@ impl Call<'_> {
             *result = body(&Call { frame, given, null: Zval::null() })?;
             Ok(())
         });
-    }
-
-    fn object(&self) -> &ZendObject {
-        self.frame.This.object().expect("only methods ask for $this")
     }
 }

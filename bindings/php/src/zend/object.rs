@@ -33,14 +33,14 @@ struct Object {
 
 /// What the handlers need from the Rust value of any class.
 trait Contents: Any {
-    fn property_name(&self, index: usize) -> &'static str;
+    fn property_index(&self, name: &[u8]) -> Option<usize>;
     fn build_property(&self, index: usize) -> Zval;
     fn duplicate(&self) -> Box<dyn Contents>;
 }
 
 impl<T: Class> Contents for T {
-    fn property_name(&self, index: usize) -> &'static str {
-        T::properties().nth(index).expect("each slot is a property").0
+    fn property_index(&self, name: &[u8]) -> Option<usize> {
+        T::properties().position(|(own, _)| own.as_bytes() == name)
     }
 
     fn build_property(&self, index: usize) -> Zval {
@@ -54,22 +54,18 @@ impl<T: Class> Contents for T {
 
 /// Hands a Rust value to PHP.
 pub fn new_object<T: Class>(contents: T) -> Zval {
-    let object = T::entry().get().new();
+    let object = value(T::entry().get().new());
     initialize(&object, contents).expect("a new object is empty");
-    value(object)
+    object
 }
 
 /// The Rust value in an argument, if it is a constructed object of `T`'s class.
 pub fn instance<T: Class>(argument: &Zval) -> Option<&T> {
-    contents_as(argument.object()?)
-}
-
-pub(super) fn contents_as<T: Class>(object: &ZendObject) -> Option<&T> {
-    let contents: &dyn Any = &**contents(object)?.get()?;
+    let contents: &dyn Any = &**contents(argument)?.get()?;
     contents.downcast_ref()
 }
 
-pub(super) fn initialize<T: Class>(object: &ZendObject, value: T) -> Result<()> {
+pub(super) fn initialize<T: Class>(object: &Zval, value: T) -> Result<()> {
     let read_only = |_| bridge::invalid_config(format!("a {} cannot be changed", T::NAME));
     contents(object).ok_or_else(not_made_here)?.set(Box::new(value)).map_err(read_only)
 }
@@ -81,10 +77,13 @@ pub(super) fn not_made_here() -> Error {
 }
 
 /// Gives `None` for an object of any other extension, or of PHP code.
-fn contents(object: &ZendObject) -> Option<&OnceCell<Box<dyn Contents>>> {
-    // SAFETY: only `create` gives an object these handlers.
-    ptr::eq(object.handlers, &*HANDLERS)
-        .then(|| unsafe { &(*whole(ptr::from_ref(object).cast_mut())).contents })
+///
+/// It goes through the engine's own pointer. A `&ZendObject` would promise the compiler that nothing
+/// is written through it, and covers neither our part nor the slots.
+fn contents(value: &Zval) -> Option<&OnceCell<Box<dyn Contents>>> {
+    // SAFETY: only `create` gives an object these handlers, and the value keeps it alive.
+    ptr::eq(value.object()?.handlers, &*HANDLERS)
+        .then(|| unsafe { &(*whole(value.value.obj)).contents })
 }
 
 fn whole(object: *mut ZendObject) -> *mut Object {
@@ -96,35 +95,39 @@ fn slots(object: *mut ZendObject) -> *mut Zval {
     object.wrapping_byte_add(offset_of!(ZendObject, properties_table)).cast()
 }
 
-fn slot_count(object: &ZendObject) -> c_int {
-    object.get_class_entry().default_properties_count
+// SAFETY, for all below: the engine calls a handler with live arguments, and with an object that
+// came from `create`.
+
+unsafe fn slot_count(object: *mut ZendObject) -> c_int {
+    unsafe { (*(*object).ce).default_properties_count }
 }
 
 /// Builds the named property, or all of them, unless that is done. It gives false if it threw.
-fn build_properties(object: &ZendObject, only: Option<&ZendStr>) -> bool {
-    fatal::enter(|| {
-        for index in 0..slot_count(object) as usize {
-            let contents = contents(object).and_then(OnceCell::get).ok_or_else(not_made_here)?;
-            if only.is_none_or(|name| name.as_bytes() == contents.property_name(index).as_bytes()) {
-                let slot = slots(ptr::from_ref(object).cast_mut()).wrapping_add(index);
-                // SAFETY: the object has this slot, and an unset one holds nothing to release.
-                unsafe {
-                    if (*slot).u1.type_info == ffi::IS_UNDEF {
-                        let built = contents.build_property(index);
-                        // A shutdown function may yet read the property.
-                        if !fatal::has_crashed() {
-                            slot.write(built);
-                        }
-                    }
+unsafe fn build_properties(object: *mut ZendObject, only: Option<&ZendStr>) -> bool {
+    fatal::enter(|| unsafe {
+        let count = slot_count(object) as usize;
+        let contents = match (*whole(object)).contents.get() {
+            Some(contents) => contents,
+            None if count == 0 => return Ok(()),
+            None => return Err(not_made_here()),
+        };
+        let wanted = match only {
+            Some(name) => contents.property_index(name.as_bytes()).map_or(0..0, |it| it..it + 1),
+            None => 0..count,
+        };
+        for index in wanted {
+            let slot = slots(object).add(index);
+            if (*slot).u1.type_info == ffi::IS_UNDEF {
+                let built = contents.build_property(index);
+                // A shutdown function may yet read the property.
+                if !fatal::has_crashed() {
+                    slot.write(built);
                 }
             }
         }
         Ok(())
     })
 }
-
-// SAFETY, for all below: the engine calls a handler with live arguments, and with an object that
-// came from `create`.
 
 /// A handler that builds the property and then calls PHP's `$standard` one, or gives `$if_thrown`.
 macro_rules! build_then {
@@ -135,7 +138,7 @@ macro_rules! build_then {
             $($rest: $type),*
         ) -> $result {
             unsafe {
-                let is_built = build_properties(&*object, name.as_ref());
+                let is_built = build_properties(object, name.as_ref());
                 if is_built { ffi::$standard(object, name, $($rest),*) } else { $if_thrown }
             }
         }
@@ -205,7 +208,7 @@ unsafe extern "C" fn clone(object: *mut ZendObject) -> *mut ZendObject {
 
 unsafe extern "C" fn all_properties(object: *mut ZendObject) -> *mut ZendHashTable {
     unsafe {
-        build_properties(&*object, None);
+        build_properties(object, None);
         ffi::zend_std_get_properties(object)
     }
 }
@@ -216,17 +219,17 @@ unsafe extern "C" fn references(
     table: *mut *mut Zval,
     count: *mut c_int,
 ) -> *mut ZendHashTable {
-    unsafe { (*table, *count) = (slots(object), slot_count(&*object)) };
+    unsafe { (*table, *count) = (slots(object), slot_count(object)) };
     ptr::null_mut()
 }
 
 unsafe extern "C" fn compare(left: *mut Zval, right: *mut Zval) -> c_int {
-    let is_comparable = |side: &Zval| match side.object().filter(|it| contents(it).is_some()) {
-        // With no properties to tell them apart, any two objects would be equal.
-        Some(ours) => slot_count(ours) > 0 && build_properties(ours, None),
-        None => true,
-    };
     unsafe {
+        // With no properties to tell them apart, any two of our objects would be equal.
+        let is_comparable = |side: &Zval| {
+            contents(side).is_none()
+                || (slot_count(side.value.obj) > 0 && build_properties(side.value.obj, None))
+        };
         let both_are = is_comparable(&*left) && is_comparable(&*right);
         if both_are { ffi::zend_std_compare_objects(left, right) } else { UNCOMPARABLE }
     }
