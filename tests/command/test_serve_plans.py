@@ -81,7 +81,9 @@ def test_a_sweep_reads_no_more_of_a_large_paused_backlog_than_of_a_small_one(ana
             platform.publish()
         for table in TABLES:
             sql(database, f"ALTER TABLE {table} SET (autovacuum_enabled = off)")
-        sql(database, f"UPDATE fiscalhook_outbox SET published_at = published_at - {31 * DAY}::int8")
+        sql(
+            database, f"UPDATE fiscalhook_outbox SET published_at = published_at - {31 * DAY}::int8"
+        )
         fill(database, "paused", rows)
         # A hundred of them have expired, which gives the sweep something to delete.
         sql(database, "UPDATE fiscalhook_deliveries SET status = 1 WHERE id BETWEEN 2 AND 101")

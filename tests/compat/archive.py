@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 
 from support.command import Platform
+from support.rows import query
 from support.servers import new_database, program, run
-from support.stores import query
 
 import fiscalhook
 

@@ -5,9 +5,9 @@ import uuid
 
 import pytest
 from support.command import fiscalhook as command
-from support.deliveries import SECRET, delivery
+from support.rows import query
 from support.servers import PASSWORD, Postgres, sql
-from support.stores import query
+from support.stores import event
 
 import fiscalhook
 from compat import archive
@@ -18,11 +18,6 @@ MILLION = 1_000_000
 def version_1(engine, directory):
     name = {"sqlite": "dedup-1.sqlite.bin", "postgres": "dedup-1.postgres.sql"}[engine]
     return archive.restore(archive.STORES / name, directory)
-
-
-def event():
-    sent = delivery()
-    return fiscalhook.Verifier("emissornfe", SECRET).verify(sent.body, sent.headers)
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "postgres"])

@@ -9,8 +9,8 @@ from support.command import fiscalhook
 from support.deliveries import delivery
 from support.examples import PHP
 from support.processes import wait_until
+from support.rows import set_body
 from support.servers import run
-from support.stores import set_body
 
 QUEUED = (200, "queued")
 # Each prints the dead event's id, its error, and whether it was removed.

@@ -1,6 +1,7 @@
 """A SQLite store in a process that forks, and in one that lacks a system call."""
 
 import platform
+import sqlite3
 import sys
 import textwrap
 
@@ -45,10 +46,8 @@ def test_a_process_killed_in_a_write_holds_no_lock_through_its_idle_child(store)
             print("forked", flush=True)
             time.sleep(60)
             os._exit(0)
-        import sqlite3
-        # With SQLite's own lock taken, the put waits inside fiscalhook's.
-        blocker = sqlite3.connect(sys.argv[1])
-        blocker.execute("BEGIN IMMEDIATE")
+        while not os.path.exists(sys.argv[1] + ".go"):
+            time.sleep(0.01)
         while True:
             try:
                 put()
@@ -57,8 +56,13 @@ def test_a_process_killed_in_a_write_holds_no_lock_through_its_idle_child(store)
     """
     with Process(script(store, code)) as parent:
         parent.wait_for(lambda: "forked" in parent.output, "the fork")
+        # With SQLite's own lock taken, the put waits inside fiscalhook's.
+        blocker = sqlite3.connect(store)
+        blocker.execute("BEGIN IMMEDIATE")
+        store.with_suffix(".db.go").touch()
         parent.wait_for(lambda: any("FLOCK" in it for it in locks_on(store)), "the write")
         with parent.killed_alone():
+            blocker.close()
             assert locks_on(store) == []
             run(*script(store, "put()"))
     assert fiscalhook.Inbox(store).counts()["waiting"] == 2

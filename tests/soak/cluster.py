@@ -11,8 +11,8 @@ from support.command import BINARY, TOKEN, fiscalhook
 from support.deliveries import HEADER, request, signature
 from support.examples import PHP
 from support.processes import Process, free_port, wait_until
+from support.rows import query
 from support.servers import Postgres, new_database
-from support.stores import query
 
 from fiscalhook import first_time_schema
 

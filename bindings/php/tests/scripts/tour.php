@@ -9,7 +9,8 @@ namespace Fiscalhook;
 require __DIR__ . '/../../lib/autoload.php';
 
 $verifier = new Verifier('emissornfe', ['whsec_tour'], maxBody: 10_000);
-[$body, $headers] = Testing::delivery('emissornfe', 'nfe.autorizada', 'whsec_tour', ['a' => [1]], createdAt: date_create());
+$options = ['data' => ['a' => [1]], 'createdAt' => date_create()];
+[$body, $headers] = Testing::delivery('emissornfe', 'nfe.autorizada', 'whsec_tour', ...$options);
 $fresh = fn (): Event => $verifier->verify($body, new \ArrayObject($headers));
 $empty = @unserialize('C:16:"Fiscalhook\Event":0:{}');
 
