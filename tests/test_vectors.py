@@ -1,6 +1,7 @@
 """The vector files themselves, checked without fiscalhook."""
 
 import base64
+import hmac
 import json
 import re
 
@@ -21,12 +22,26 @@ def test_a_file_fits_the_schema_and_its_count(suite):
     assert (file["suite"], file["count"]) == (suite, len({case["name"] for case in file["cases"]}))
 
 
+def is_signed_with(secret, case):
+    body, headers = base64.b64decode(case["body_base64"]), str(case["headers"])
+    match case["provider"]:
+        case "emissornfe" | "emitza":
+            at = re.search(r"\bt=(\d+)", headers)[1]
+            return signature(body, at, secret)[-64:] in headers.lower()
+        case "bling" | "nfeio":
+            hash = "sha1" if case["provider"] == "nfeio" else "sha256"
+            return hmac.digest(secret.encode(), body, hash).hex() in headers.lower()
+        case "spedy":
+            parts = {re.split("[-_]", name.lower())[-1]: it for name, it in case["headers"].items()}
+            key = base64.b64decode(secret.removeprefix("whsec_") + "==")
+            tag = hmac.digest(key, f"{parts['id']}.{parts['timestamp']}.".encode() + body, "sha256")
+            return f"v1,{base64.b64encode(tag).decode()}" in headers
+    return secret in [str(value).strip() for value in case["headers"].values()]
+
+
 def is_signed(case):
-    body = base64.b64decode(case["body_base64"])
-    headers = str(case["headers"])
-    at = re.search(r"\bt=(\d+)", headers)[1]
     secrets = [secret.strip("\ufeff\r\n") for secret in case["secrets"] if secret]
-    return any(signature(body, at, secret)[-64:] in headers.lower() for secret in secrets)
+    return any(is_signed_with(secret, case) for secret in secrets)
 
 
 def test_pythons_hmac_agrees_on_which_deliveries_are_authentic():

@@ -15,6 +15,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[error("{message}")]
 pub struct Error {
     code: ErrorCode,
+    status: u16,
     message: Cow<'static, str>,
 }
 
@@ -31,12 +32,16 @@ impl Error {
 
     /// The status with which a receiver should answer.
     pub fn http_status(&self) -> u16 {
-        self.code.http_status()
+        self.status
+    }
+
+    pub(crate) fn with_status(self, status: u16) -> Self {
+        Self { status, ..self }
     }
 
     pub(crate) fn new(code: ErrorCode, message: impl Into<Cow<'static, str>>) -> Self {
         let message = message.into();
-        Self { code, message }
+        Self { code, status: code.http_status(), message }
     }
 
     pub(crate) fn config(message: impl Into<Cow<'static, str>>) -> Self {
@@ -78,11 +83,11 @@ pub enum ErrorClass {
 pub enum ErrorCode {
     /// The body is over the size limit.
     BodyTooLarge,
-    /// The signature header is absent or blank.
+    /// The header with the signature or the token is absent or blank.
     MissingSignature,
-    /// The signature header has no usable `t` or `v1`, or is over 4 KiB.
+    /// The signature header is not in its scheme's form, or is over 4 KiB.
     MalformedSignature,
-    /// No secret produces this signature for this body.
+    /// No secret produces this signature for this body, or is this token.
     SignatureMismatch,
     /// Authentic, but signed too long ago.
     TimestampTooOld,

@@ -76,11 +76,22 @@ mod stores {
     use crate::db::Location;
     pub use crate::db::call_made_at;
     pub use crate::receiver::delivery::Account;
-    pub use crate::receiver::engine::{Engine, Request};
+    pub use crate::receiver::engine::{Engine, Likeness, Request};
     pub use crate::receiver::observation::{Failure, Level, Log, Observation};
     pub use crate::receiver::task::{Step, Task};
     pub use crate::store::{keep_stores_open, migrate};
-    use crate::{Claim, Error, Inbox, Result, StoreOptions};
+    use crate::{
+        Claim, Environment, Error, Inbox, Provider, ReceiverBuilder, Result, StoreOptions,
+    };
+
+    /// [`Receiver::builder`](crate::Receiver::builder). With no environment, a task asks for it.
+    pub fn receiver_builder(
+        provider: Provider,
+        store: &str,
+        environment: Option<Environment>,
+    ) -> ReceiverBuilder {
+        ReceiverBuilder::new(provider, store, environment)
+    }
 
     /// Whether a claim was acquired and is not over: what the end of a `with` block, or of a PHP
     /// request, has to settle.

@@ -1,4 +1,4 @@
-//! Receives and sends the signed NF-e and NFS-e webhooks of EmissorNFe and emitza.
+//! Receives the NF-e, NFC-e and NFS-e webhooks of Brazilian invoicing platforms. [`Provider`] lists them.
 //!
 //! ```
 //! use fiscalhook::{Kind, Provider, Verifier, testing};

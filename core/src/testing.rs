@@ -6,14 +6,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 use zeroize::Zeroizing;
 
-use crate::providers::{Object, SampleRequest};
+use crate::providers::{HeaderNames, Object, SampleRequest};
 use crate::{Error, Event, Kind, Provider, Result, clock};
 
 /// Starts a realistic delivery of an event type, such as `nfe.autorizada`.
 ///
-/// The note is a homologation one, and each delivery has a fresh id. Only the authorized note and
-/// EmissorNFe's test event follow a published example: the other payloads are illustrative. A type
-/// that the provider does not list gives an event of [`Kind::Unknown`].
+/// Where the provider sends them, the environment is homologation and each delivery has a fresh
+/// id. The payloads are illustrative. A type that the provider does not list, and that has a dot in
+/// it, gives an event of [`Kind::Unknown`].
 ///
 /// ```
 /// use fiscalhook::{Provider, Verifier, testing};
@@ -26,9 +26,13 @@ use crate::{Error, Event, Kind, Provider, Result, clock};
 /// # Ok::<(), fiscalhook::Error>(())
 /// ```
 pub fn delivery(provider: Provider, event_type: &str, secret: &str) -> DeliveryBuilder {
+    let known = provider.event_type(event_type).map(str::to_owned);
+    let event_type = known.unwrap_or_else(|| event_type.trim().to_ascii_lowercase());
     DeliveryBuilder {
         provider,
-        event_type: event_type.trim().to_ascii_lowercase(),
+        kind: provider.kind_of(&event_type),
+        event_type,
+        header: None,
         secret: Zeroizing::new(secret.to_owned()),
         data: Some(Object::default()),
         id: None,
@@ -37,8 +41,14 @@ pub fn delivery(provider: Provider, event_type: &str, secret: &str) -> DeliveryB
     }
 }
 
+/// Starts a delivery of the provider's first type that can have this kind.
+pub(crate) fn delivery_of_kind(provider: Provider, kind: Kind, secret: &str) -> DeliveryBuilder {
+    let row = provider.spec().events.iter().find(|&&(_, listed)| listed == kind);
+    DeliveryBuilder { kind, ..delivery(provider, row.map_or("", |row| row.0), secret) }
+}
+
 /// A signed request, as a provider would post it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Delivery {
     /// The body.
@@ -47,12 +57,23 @@ pub struct Delivery {
     pub headers: Vec<(&'static str, String)>,
 }
 
+/// Leaves out the headers' values, since one may be a token.
+impl fmt::Debug for Delivery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = Vec::from_iter(self.headers.iter().map(|(name, _)| name));
+        let body = String::from_utf8_lossy(&self.body);
+        f.debug_struct("Delivery").field("body", &body).field("headers", &names).finish()
+    }
+}
+
 /// The options of [`delivery`].
 #[derive(Clone)]
 #[must_use]
 pub struct DeliveryBuilder {
     provider: Provider,
     event_type: String,
+    kind: Kind,
+    header: Option<String>,
     secret: Zeroizing<String>,
     /// `None` once the caller has given something that is not an object.
     data: Option<Object>,
@@ -62,7 +83,7 @@ pub struct DeliveryBuilder {
 }
 
 impl DeliveryBuilder {
-    /// Lays an object over the sample's `dados` or `data`, under the provider's own field names.
+    /// Lays an object over the sample's data, under the provider's own field names.
     pub fn data(mut self, fields: impl Serialize) -> Self {
         let json = serde_json::to_string(&fields);
         self.data = json.and_then(|json| Object::parse(&json)).ok();
@@ -72,6 +93,12 @@ impl DeliveryBuilder {
     /// Sets the event's id. Use the same one twice to make a duplicate.
     pub fn id(mut self, id: impl Into<String>) -> Self {
         self.id = Some(id.into());
+        self
+    }
+
+    /// Names the header for a token. For PlugNotas the default is `X-Webhook-Token`.
+    pub fn header(mut self, name: impl Into<String>) -> Self {
+        self.header = Some(name.into());
         self
     }
 
@@ -98,19 +125,22 @@ impl DeliveryBuilder {
             .ok_or_else(|| clock::not_unix_seconds("created_at"))?;
         let body = (self.provider.spec().samples.body)(SampleRequest {
             event_type: &self.event_type,
+            kind: self.kind,
             id: self.id,
             created_at,
             now,
             overrides: self.data.ok_or_else(not_an_object)?,
         })?;
-        signed(self.provider, &self.secret, body.into_bytes(), now.as_second())
+        let fallback = self.provider.signature_header().is_empty().then_some("X-Webhook-Token");
+        let names = HeaderNames::new(self.provider, self.header.as_deref().or(fallback))?;
+        signed(names, &self.secret, body.into_bytes(), now.as_second())
     }
 
     /// An unknown type is worth testing, but a kind's name or another provider's type is a mistake.
     fn check_type(&self) -> Result<()> {
-        let is_listed = |provider: &Provider| provider.kind_of(&self.event_type) != Kind::Unknown;
-        if !is_listed(&self.provider)
-            && (!self.event_type.contains('.') || Provider::ALL.iter().any(is_listed))
+        let is_listed = |provider: &Provider| provider.event_type(&self.event_type).is_some();
+        let mut imitated = Provider::ALL.iter().filter(|other| other.platform().is_ok());
+        if !is_listed(&self.provider) && (!self.event_type.contains('.') || imitated.any(is_listed))
         {
             let types = self.provider.event_types().collect::<Vec<_>>().join(", ");
             let provider = self.provider;
@@ -134,12 +164,12 @@ pub(crate) fn not_an_object() -> Error {
 
 /// Signs a body as it is, even one that is no event, and gives it the provider's headers.
 pub(crate) fn signed(
-    provider: Provider,
+    names: HeaderNames,
     secret: &str,
     body: Vec<u8>,
     now: i64,
 ) -> Result<Delivery> {
-    let event = Event::parse(provider, &body, Timestamp::UNIX_EPOCH).ok();
+    let event = Event::parse(names.provider, &body, Timestamp::UNIX_EPOCH).ok();
     let (id, event_type) = event.as_ref().map_or(("", ""), |event| (event.id(), event.r#type()));
-    Ok(Delivery { headers: provider.request_headers(id, event_type, secret, &body, now)?, body })
+    Ok(Delivery { headers: names.request_headers(id, event_type, secret, &body, now)?, body })
 }

@@ -65,7 +65,7 @@ fn the_manual_names_each_note_field() {
 
 #[test]
 fn the_declared_providers_are_the_cores() {
-    let python = section(PYTHON, "def provider(self) -> Literal[", "]");
+    let python = section(PYTHON, "_Provider: TypeAlias = Literal[", "]");
     let node = section(NODE, "export type Provider =", ";");
     for list in [python, node] {
         let declared = Vec::from_iter(list.split(['"', '\'']).skip(1).step_by(2));

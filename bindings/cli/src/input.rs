@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use bridge::HeaderNames;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use fiscalhook::{Provider, Timestamp};
 
@@ -20,6 +21,19 @@ pub struct Platform {
     pub provider: Provider,
 }
 
+#[derive(clap::Args)]
+pub struct Header {
+    /// The header that holds the token, for a provider that sends one
+    #[arg(long, value_name = "NAME")]
+    pub header: Option<String>,
+}
+
+impl Header {
+    pub fn names(&self, provider: Provider) -> Result<HeaderNames> {
+        Ok(HeaderNames::new(provider, self.header.as_deref())?)
+    }
+}
+
 pub fn provider() -> impl TypedValueParser<Value = Provider> {
     let names = bridge::PROVIDERS.iter().map(|provider| provider.as_str());
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Provider>())
@@ -27,7 +41,7 @@ pub fn provider() -> impl TypedValueParser<Value = Provider> {
 
 #[derive(clap::Args)]
 pub struct Secret {
-    /// A file that holds the endpoint's secret [default: the variable FISCALHOOK_SECRET]
+    /// A file that holds the endpoint's secret or token [default: the variable FISCALHOOK_SECRET]
     #[arg(long, value_name = "FILE")]
     secret_file: Option<PathBuf>,
 }

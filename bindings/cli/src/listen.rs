@@ -12,11 +12,11 @@ use serde_json::json;
 use tokio::sync::mpsc;
 
 use crate::failure::{self, Failure, Result, exit};
-use crate::input::{Platform, Secret};
+use crate::input::{Header, Platform, Secret};
 use crate::output::{self, Format, GOOD, UNSURE, painted};
 use crate::poster::Poster;
 use crate::server;
-use crate::verify::{Capture, Judge};
+use crate::verify::{self, Capture, Judge};
 
 const EXAMPLES: &str = "Examples:
   fiscalhook listen --provider emitza
@@ -28,6 +28,8 @@ const EXAMPLES: &str = "Examples:
 pub struct Listen {
     #[command(flatten)]
     platform: Platform,
+    #[command(flatten)]
+    header: Header,
     /// The address, or a port on loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8788")]
     listen: String,
@@ -52,7 +54,7 @@ impl Listen {
         let (give_up, mut failures) = mpsc::channel(1);
         let listener = Listener {
             judge: Judge {
-                provider: self.platform.provider,
+                names: self.header.names(self.platform.provider)?,
                 secret: self.secret.read()?,
                 format: self.format,
             },
@@ -60,6 +62,7 @@ impl Listen {
             forward: self.forward.as_deref().map(Poster::new).transpose()?,
             give_up,
         };
+        verify::verifier(listener.judge.names, &listener.judge.secret)?;
         let router = Router::new().fallback(receive).with_state(Arc::new(listener));
         let mut failure = None;
         server::run(server::bind(&self.listen).await?, router, async {
@@ -92,6 +95,13 @@ impl Listener {
                 return Ok(status.into_response());
             }
         };
+        if bridge::is_handshake(self.judge.names, &capture.body, &capture.headers) {
+            output::note("answered the test of a new webhook");
+            return Ok(respond(
+                200,
+                json!({"outcome": Outcome::Ignored.as_str()}).to_string().into(),
+            ));
+        }
         let event = match self.judge.verify(&capture, Timestamp::now().as_second())? {
             Ok(event) => event,
             Err(error) => {
@@ -126,7 +136,7 @@ impl Listener {
             let values = headers.iter().filter(move |(given, _)| given.eq_ignore_ascii_case(name));
             values.map(move |(_, value)| (name, value.clone()))
         };
-        let mut names = BTreeSet::from_iter(bridge::request_header_names(self.judge.provider));
+        let mut names = BTreeSet::from_iter(self.judge.names.request_header_names());
         names.insert("User-Agent");
         let headers: Vec<_> = names.into_iter().flat_map(named).collect();
         poster.post(&headers, body).await

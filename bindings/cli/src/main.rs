@@ -30,7 +30,7 @@ Examples:
   fiscalhook check http://localhost:8000/hooks/nfe --provider emitza
   fiscalhook inbox list --store hooks.db --state dead";
 
-/// Explains, rehearses and serves the signed webhooks of EmissorNFe and emitza.
+/// Explains, rehearses and serves the webhooks of Brazilian invoicing platforms.
 #[derive(Parser)]
 #[command(name = "fiscalhook", version, after_help = AFTER_HELP, max_term_width = 100)]
 struct Arguments {

@@ -90,6 +90,7 @@ pub fn event(event: &Event) -> String {
         ("total", of_note(|note| note.total())),
         ("SEFAZ code", of_note(|note| note.sefaz_code())),
         ("SEFAZ says", of_note(|note| note.sefaz_message())),
+        ("reason", of_note(|note| note.reason())),
         ("message", of_note(|note| note.message())),
         ("data", note.is_none().then(|| event.data().to_string())),
     ]);

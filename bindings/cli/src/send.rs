@@ -8,7 +8,7 @@ use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::failure::{Failure, Outcome, Result, exit};
-use crate::input::{self, Clock, Platform, Secret};
+use crate::input::{self, Clock, Header, Platform, Secret};
 use crate::output::{self, BAD, Format, GOOD, painted, safe};
 use crate::poster::Poster;
 
@@ -25,6 +25,8 @@ pub struct Send {
     url: String,
     #[command(flatten)]
     platform: Platform,
+    #[command(flatten)]
+    header: Header,
     /// The event's type, such as nfe.autorizada or nfe.authorized
     #[arg(long, value_name = "TYPE", required_unless_present = "body")]
     event: Option<String>,
@@ -53,14 +55,17 @@ pub struct Send {
 
 impl Send {
     pub async fn run(self) -> Outcome {
-        let (poster, delivery) = (Poster::new(&self.url)?, self.delivery()?);
+        let (poster, secret) = (Poster::new(&self.url)?, self.secret.for_signing()?);
+        let delivery = self.delivery(&secret)?;
         let started = Instant::now();
         let answer = poster.deliver(delivery).await;
         let milliseconds = started.elapsed().as_millis() as u64;
         let Some(status) = answer.status else {
             return Err(unreachable(&answer.error.unwrap_or_default()));
         };
-        let reply = String::from_utf8_lossy(&answer.body);
+        // A debug page may repeat the request's headers.
+        let reply =
+            String::from_utf8_lossy(&answer.body).replace(bridge::trim_secret(&secret), "[secret]");
         if self.format.json {
             let error = &answer.error;
             output::json(
@@ -74,11 +79,11 @@ impl Send {
         exit(answer.is_success())
     }
 
-    fn delivery(&self) -> Result<Delivery> {
-        let (provider, secret, now) =
-            (self.platform.provider, self.secret.for_signing()?, self.clock.now());
+    fn delivery(&self, secret: &str) -> Result<Delivery> {
+        let (provider, now) = (self.platform.provider, self.clock.now());
+        let names = self.header.names(provider)?;
         if let Some(path) = &self.body {
-            return Ok(bridge::signed(provider, &secret, input::read(path)?, now)?);
+            return Ok(bridge::signed(names, secret, input::read(path)?, now)?);
         }
         // Raw values, so that an amount keeps its digits.
         let mut data: BTreeMap<String, Box<RawValue>> =
@@ -88,10 +93,15 @@ impl Send {
             data.insert(field.clone(), to_raw_value(text).map_err(Failure::new)?);
         }
         let data = serde_json::to_string(&data).map_err(Failure::new)?;
-        let (event_type, id) = (self.event.as_deref().unwrap_or_default(), self.id.as_deref());
-        let (name, now) = (provider.as_str(), Some(now as f64));
-        let delivery =
-            bridge::delivery(name, event_type, &secret, Some(&data), id, self.created_at, now)?;
+        let event_type = self.event.as_deref().unwrap_or_default();
+        let arguments = bridge::DeliveryArguments {
+            data: Some(&data),
+            id: self.id.as_deref(),
+            created_at: self.created_at,
+            now: Some(now as f64),
+            header: self.header.header.as_deref(),
+        };
+        let delivery = bridge::delivery(provider.as_str(), event_type, secret, arguments)?;
         if bridge::event_type(provider, event_type).is_none() {
             let known = provider.event_types().collect::<Vec<_>>().join(", ");
             output::note(&format!("sending an unknown type: {provider} has {known}"));

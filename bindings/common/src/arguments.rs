@@ -19,8 +19,12 @@ pub fn verifier(
     secrets: impl IntoIterator<Item = impl AsRef<str>>,
     tolerance: Option<f64>,
     max_body: Option<f64>,
+    header: Option<&str>,
 ) -> Result<Verifier> {
-    let mut verifier = Verifier::new(provider.parse()?, secrets)?;
+    let mut verifier = match header {
+        Some(header) => Verifier::with_header(provider.parse()?, secrets, header),
+        None => Verifier::new(provider.parse()?, secrets),
+    }?;
     if let Some(tolerance) = tolerance {
         verifier = verifier.with_tolerance(seconds("tolerance", tolerance)?);
     }
@@ -71,21 +75,38 @@ pub fn count(name: &str, count: f64) -> Result<u32> {
     Err(invalid_config(format!("{name} must be a whole number, 1 or more")))
 }
 
+/// A provider's schedule, or an error if it publishes none.
+pub fn retry_schedule(provider: &str) -> Result<RetrySchedule> {
+    let schedule = RetrySchedule::new(provider.parse()?);
+    schedule.delay_after(1).map(|_| schedule)
+}
+
 /// [`RetrySchedule::delay_after`], in whole seconds.
 pub fn delay_after(schedule: RetrySchedule, attempt: f64) -> Result<Option<u32>> {
     let attempt = count("attempt", attempt).map_err(|_| not_an_attempt())?;
     Ok(schedule.delay_after(attempt)?.map(|delay| delay.as_secs() as u32))
 }
 
-/// [`testing::delivery`] in one call. `data` is JSON text, whose numbers are kept as written.
+/// The options of [`delivery`].
+pub struct DeliveryArguments<'a> {
+    /// JSON text, whose numbers are kept as written.
+    pub data: Option<&'a str>,
+    /// The event's id.
+    pub id: Option<&'a str>,
+    /// When the event was generated.
+    pub created_at: Option<Timestamp>,
+    /// The time of signing, in Unix seconds.
+    pub now: Option<f64>,
+    /// The name of a token's header.
+    pub header: Option<&'a str>,
+}
+
+/// [`testing::delivery`] in one call.
 pub fn delivery(
     provider: &str,
     event_type: &str,
     secret: &str,
-    data: Option<&str>,
-    id: Option<&str>,
-    created_at: Option<Timestamp>,
-    now: Option<f64>,
+    DeliveryArguments { data, id, created_at, now, header }: DeliveryArguments<'_>,
 ) -> Result<Delivery> {
     let mut builder = testing::delivery(provider.parse::<Provider>()?, event_type, secret);
     if let Some(data) = data {
@@ -97,6 +118,9 @@ pub fn delivery(
     }
     if let Some(created_at) = created_at {
         builder = builder.created_at(created_at);
+    }
+    if let Some(header) = header {
+        builder = builder.header(header);
     }
     if now.is_some() {
         builder = builder.now(self::now(now)?);

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use fiscalhook::internal::Engine;
-use fiscalhook::{Filter, Receiver, Result, StoreOptions};
+use fiscalhook::internal::{Engine, receiver_builder};
+use fiscalhook::{Filter, Result, StoreOptions};
 
 use crate::{count, invalid_config, seconds};
 
@@ -49,8 +49,12 @@ pub struct ReceiverArguments<'a> {
     pub secrets: Option<Vec<&'a str>>,
     /// The store's path or URL.
     pub store: &'a str,
-    /// The environment's name.
-    pub environment: &'a str,
+    /// The environment's name, or `None` when it is a function of the account.
+    pub environment: Option<&'a str>,
+    /// The name of a token's header.
+    pub header: Option<&'a str>,
+    /// `None` leaves it to the provider.
+    pub once_per_state: Option<bool>,
     /// Whether events go to the inbox.
     pub deferred: bool,
     /// In seconds.
@@ -64,10 +68,17 @@ pub struct ReceiverArguments<'a> {
 impl ReceiverArguments<'_> {
     /// Checks them, and builds the receiver's engine.
     pub fn engine(self) -> Result<Arc<Engine>> {
-        let mut builder =
-            Receiver::builder(self.provider.parse()?, self.store, self.environment.parse()?)
-                .deferred(self.deferred)
-                .options(self.options.options()?);
+        let provider = self.provider.parse()?;
+        let environment = self.environment.map(str::parse).transpose()?;
+        let mut builder = receiver_builder(provider, self.store, environment)
+            .deferred(self.deferred)
+            .options(self.options.options()?);
+        if let Some(header) = self.header {
+            builder = builder.header(header);
+        }
+        if let Some(once_per_state) = self.once_per_state {
+            builder = builder.once_per_state(once_per_state);
+        }
         if let Some(tolerance) = self.tolerance {
             builder = builder.tolerance(seconds("tolerance", tolerance)?);
         }

@@ -58,6 +58,7 @@ interface NativeReply {
 export type UserStep =
   | { name: 'account' }
   | { name: 'secrets'; account: string }
+  | { name: 'environment'; account: string }
   | { name: 'handlers'; record: string; routes: number[] };
 
 type Step =
@@ -74,8 +75,9 @@ export interface Addon {
     secrets: string[],
     tolerance?: number,
     maxBody?: number,
+    header?: string,
   ): VerifierHandle;
-  headerNames(provider: string): string[];
+  headerNames(provider: string, header?: string): string[];
   /** The names of a record's slots, in order. */
   recordLayout(): {
     event: string[];
@@ -103,7 +105,7 @@ export interface Addon {
     provider: string,
     type: string,
     secret: string,
-    options: { data?: string; id?: string; createdAt?: number | string; now?: number },
+    options: { data?: string; id?: string; createdAt?: number | string; now?: number; header?: string },
   ): { body: string; headers: [name: string, value: string][] };
 
   createDedup(store: string, options: StoreOptions): DedupHandle;
@@ -138,6 +140,7 @@ export interface Addon {
   callStore(task: TaskHandle): Promise<null>;
   foundAccount(task: TaskHandle, account?: string): void;
   foundSecrets(task: TaskHandle, secrets: string[]): void;
+  foundEnvironment(task: TaskHandle, name: string): void;
   handled(task: TaskHandle): void;
   failed(task: TaskHandle, message: string, trace: string): void;
 

@@ -16,6 +16,7 @@ const native = require('./native.js');
  * @property {import('./log.js').Logger} logger
  * @property {Function[]} handlers
  * @property {Function | null} findSecrets
+ * @property {Function | null} findEnvironment
  * @property {() => unknown} [findAccount]
  * @property {() => boolean} [shouldStop] Only a worker has it.
  */
@@ -60,11 +61,13 @@ async function drive(task, host) {
  * @param {UserStep} step
  * @param {Host} host
  */
-async function callUser(task, step, { handlers, findAccount, findSecrets }) {
+async function callUser(task, step, { handlers, findAccount, findSecrets, findEnvironment }) {
   if (step.name === 'account') {
     native.foundAccount(task, convert.optionalText('account', await findAccount?.()));
   } else if (step.name === 'secrets') {
     native.foundSecrets(task, convert.secrets(await findSecrets?.(step.account)));
+  } else if (step.name === 'environment') {
+    native.foundEnvironment(task, convert.name(await findEnvironment?.(step.account)));
   } else {
     const event = new Event(convert.INTERNAL, step.record);
     for (const route of step.routes) await handlers[route].call(undefined, event);

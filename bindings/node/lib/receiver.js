@@ -15,6 +15,7 @@ const { INBOX_OPTIONS } = require('./stores.js');
 /** @import { Reply } from './adapters.js' */
 
 const OPTIONS = ['store', 'environment', 'deferred', 'tolerance', 'maxBody', 'logger'].concat(
+  ['header', 'oncePerState'],
   INBOX_OPTIONS,
 );
 const STOP_SIGNALS = ['SIGTERM', 'SIGINT'];
@@ -32,14 +33,21 @@ class Receiver {
    */
   constructor(provider, secrets, options) {
     const given = convert.options(options, OPTIONS);
-    this.#headerNames = native.headerNames(convert.name(provider));
+    const header = convert.optionalText('header', given.header);
+    this.#headerNames = native.headerNames(convert.name(provider), header);
     const findSecrets = typeof secrets === 'function' ? secrets : null;
-    this.#host = { logger: log.checkedLogger(given.logger), handlers: [], findSecrets };
+    const findEnvironment = typeof given.environment === 'function' ? given.environment : null;
+    const logger = log.checkedLogger(given.logger);
+    this.#host = { logger, handlers: [], findSecrets, findEnvironment };
     const settings = {
       provider,
       secrets: findSecrets ? undefined : convert.secrets(secrets),
       store: convert.name(given.store),
-      environment: convert.name(given.environment),
+      environment: findEnvironment ? undefined : convert.name(given.environment),
+      header,
+      oncePerState: convert.isUnset(given.oncePerState)
+        ? undefined
+        : convert.flag('oncePerState', given.oncePerState),
       deferred: convert.flag('deferred', given.deferred),
       tolerance: convert.number(given.tolerance),
       maxBody: convert.number(given.maxBody),

@@ -5,7 +5,7 @@ const { types } = require('node:util');
 const convert = require('./convert.js');
 const native = require('./native.js');
 
-const OPTIONS = ['data', 'id', 'createdAt', 'now'];
+const OPTIONS = ['data', 'id', 'createdAt', 'now', 'header'];
 
 /**
  * @param {unknown} provider
@@ -14,12 +14,13 @@ const OPTIONS = ['data', 'id', 'createdAt', 'now'];
  * @param {unknown} [options]
  */
 function delivery(provider, type, secret, options) {
-  const { data, id, createdAt, now } = convert.options(options, OPTIONS);
+  const { data, id, createdAt, now, header } = convert.options(options, OPTIONS);
   const made = native.delivery(convert.name(provider), convert.name(type), convert.secret(secret), {
     data: convert.isUnset(data) ? undefined : dataJson(data),
     id: convert.optionalText('id', id),
     createdAt: time(createdAt),
     now: convert.number(now),
+    header: convert.optionalText('header', header),
   });
   return { body: Buffer.from(made.body), headers: Object.fromEntries(made.headers) };
 }

@@ -5,7 +5,7 @@ const { Event } = require('./event.js');
 const { nativeHeaders } = require('./headers.js');
 const native = require('./native.js');
 
-const SETTINGS = ['tolerance', 'maxBody'];
+const SETTINGS = ['tolerance', 'maxBody', 'header'];
 const CALL_OPTIONS = ['now'];
 
 /** The secrets stay in the core, where nothing that prints an object can reach them. */
@@ -19,13 +19,15 @@ class Verifier {
    * @param {unknown} [options]
    */
   constructor(provider, secrets, options) {
-    const { tolerance, maxBody } = convert.options(options, SETTINGS);
-    this.#headerNames = native.headerNames(convert.name(provider));
+    const given = convert.options(options, SETTINGS);
+    const header = convert.optionalText('header', given.header);
+    this.#headerNames = native.headerNames(convert.name(provider), header);
     this.#handle = native.createVerifier(
       convert.name(provider),
       convert.secrets(secrets),
-      convert.number(tolerance),
-      convert.number(maxBody),
+      convert.number(given.tolerance),
+      convert.number(given.maxBody),
+      header,
     );
   }
 

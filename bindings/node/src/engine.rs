@@ -20,7 +20,10 @@ pub struct Settings {
     /// Absent when they are a function of the account.
     pub secrets: Option<Vec<String>>,
     pub store: String,
-    pub environment: String,
+    /// Absent when it is a function of the account.
+    pub environment: Option<String>,
+    pub header: Option<String>,
+    pub once_per_state: Option<bool>,
     pub deferred: bool,
     pub tolerance: Option<f64>,
     pub max_body: Option<f64>,
@@ -37,7 +40,9 @@ pub fn create_engine(
             provider: &settings.provider,
             secrets: settings.secrets.as_ref().map(|all| all.iter().map(String::as_str).collect()),
             store: &settings.store,
-            environment: &settings.environment,
+            environment: settings.environment.as_deref(),
+            header: settings.header.as_deref(),
+            once_per_state: settings.once_per_state,
             deferred: settings.deferred,
             tolerance: settings.tolerance,
             max_body: settings.max_body,
@@ -84,7 +89,7 @@ pub fn create_delivery(
     now: Option<f64>,
 ) -> napi::Result<TaskHandle> {
     let request = bridge::guard(|| {
-        engine.request(body, &scan(engine.provider(), &headers)?, Some(bridge::now(now)?))
+        engine.request(body, &scan(engine.names(), &headers)?, Some(bridge::now(now)?))
     });
     let account = if find_account { Account::FromRequest } else { Account::Given(None) };
     guard(env, || match request {

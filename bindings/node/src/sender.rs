@@ -1,6 +1,5 @@
 //! Signing, retry schedules and test deliveries.
 
-use fiscalhook::RetrySchedule;
 use napi::Env;
 use napi::bindgen_prelude::Either;
 use napi_derive::napi;
@@ -14,12 +13,12 @@ pub fn sign(env: &Env, secret: String, body: &[u8], now: Option<f64>) -> napi::R
 
 #[napi]
 pub fn max_attempts(env: &Env, provider: String) -> napi::Result<u32> {
-    guard(env, || Ok(RetrySchedule::new(provider.parse()?).max_attempts()))
+    guard(env, || Ok(bridge::retry_schedule(&provider)?.max_attempts()))
 }
 
 #[napi]
 pub fn delay_after(env: &Env, provider: String, attempt: f64) -> napi::Result<Option<u32>> {
-    guard(env, || bridge::delay_after(RetrySchedule::new(provider.parse()?), attempt))
+    guard(env, || bridge::delay_after(bridge::retry_schedule(&provider)?, attempt))
 }
 
 #[napi(object, object_to_js = false)]
@@ -28,6 +27,7 @@ pub struct DeliveryOptions {
     pub id: Option<String>,
     pub created_at: Option<Either<f64, String>>,
     pub now: Option<f64>,
+    pub header: Option<String>,
 }
 
 #[napi(object, object_from_js = false)]
@@ -51,9 +51,14 @@ pub fn delivery(
             Some(Either::B(text)) => Some(bridge::time_text("created_at", &text)?),
             None => None,
         };
-        let (data, id) = (options.data.as_deref(), options.id.as_deref());
-        let made =
-            bridge::delivery(&provider, &event_type, &secret, data, id, created_at, options.now)?;
+        let arguments = bridge::DeliveryArguments {
+            data: options.data.as_deref(),
+            id: options.id.as_deref(),
+            created_at,
+            now: options.now,
+            header: options.header.as_deref(),
+        };
+        let made = bridge::delivery(&provider, &event_type, &secret, arguments)?;
         Ok(Delivery { body: String::from_utf8_lossy(&made.body).into(), headers: made.headers })
     })
 }

@@ -46,6 +46,9 @@ impl From<Step> for StepParts {
         match step {
             Step::FindAccount => named("account"),
             Step::FindSecrets(account) => Self { account: Some(account), ..named("secrets") },
+            Step::FindEnvironment(account) => {
+                Self { account: Some(account), ..named("environment") }
+            }
             Step::RunHandlers(event, routes) => Self {
                 record: Some((&event).into()),
                 routes: Some(routes.into_iter().map(|route| route as u32).collect()),
@@ -102,6 +105,11 @@ pub fn found_account(task: &External<Arc<Mutex<Task>>>, account: Option<String>)
 #[napi]
 pub fn found_secrets(task: &External<Arc<Mutex<Task>>>, secrets: Vec<String>) {
     lock(task).found_secrets(Ok(secrets.iter().map(String::as_str).collect()));
+}
+
+#[napi]
+pub fn found_environment(task: &External<Arc<Mutex<Task>>>, name: String) {
+    lock(task).found_environment(name.parse());
 }
 
 #[napi]

@@ -1,7 +1,7 @@
 //! Verifying a delivery.
 
-use bridge::HeaderScan;
-use fiscalhook::{Provider, Verifier};
+use bridge::{HeaderNames, HeaderScan};
+use fiscalhook::Verifier;
 use napi::bindgen_prelude::{Either, External};
 use napi::{Env, JsExternal, JsString};
 use napi_derive::napi;
@@ -19,15 +19,26 @@ pub fn create_verifier(
     secrets: Vec<String>,
     tolerance: Option<f64>,
     max_body: Option<f64>,
+    header: Option<String>,
 ) -> napi::Result<External<Verifier>> {
-    guard(env, || bridge::verifier(&provider, secrets, tolerance, max_body).map(External::new))
+    guard(env, || {
+        bridge::verifier(&provider, secrets, tolerance, max_body, header.as_deref())
+            .map(External::new)
+    })
 }
 
 /// The headers that the core asks for, in lower case as Node has them. The signature's is first.
 #[napi]
-pub fn header_names(env: &Env, provider: String) -> napi::Result<Vec<String>> {
+pub fn header_names(
+    env: &Env,
+    provider: String,
+    header: Option<String>,
+) -> napi::Result<Vec<String>> {
     guard(env, || {
-        Ok(HeaderScan::names(provider.parse()?).iter().map(|name| name.to_lowercase()).collect())
+        Ok(HeaderNames::new(provider.parse()?, header.as_deref())?
+            .all()
+            .map(str::to_lowercase)
+            .collect())
     })
 }
 
@@ -41,7 +52,7 @@ pub fn verify<'env>(
 ) -> napi::Result<JsString<'env>> {
     let verifier = unwrap(&verifier)?;
     record::event(env, || {
-        verifier.verify_at(body, scan(verifier.provider(), &headers)?, bridge::now(now)?)
+        verifier.verify_at(body, scan(bridge::header_names(verifier), &headers)?, bridge::now(now)?)
     })
 }
 
@@ -55,7 +66,11 @@ pub fn verify_signature(
 ) -> napi::Result<()> {
     let verifier = unwrap(&verifier)?;
     guard(env, || {
-        verifier.verify_signature_at(body, scan(verifier.provider(), &headers)?, bridge::now(now)?)
+        verifier.verify_signature_at(
+            body,
+            scan(bridge::header_names(verifier), &headers)?,
+            bridge::now(now)?,
+        )
     })
 }
 
@@ -64,8 +79,8 @@ fn unwrap<'a>(handle: &'a JsExternal<'_>) -> napi::Result<&'a Verifier> {
     Ok(handle.get_value()?)
 }
 
-pub(crate) fn scan(provider: Provider, headers: &Headers) -> fiscalhook::Result<HeaderScan<'_>> {
-    let mut scan = HeaderScan::new(provider);
+pub(crate) fn scan(names: HeaderNames, headers: &Headers) -> fiscalhook::Result<HeaderScan<'_>> {
+    let mut scan = HeaderScan::new(names);
     match headers {
         Either::A(value) => scan.push(HeaderScan::SIGNATURE, value.as_bytes()),
         Either::B(pairs) => {

@@ -31,7 +31,7 @@ function assertFields(actual, expected) {
 }
 
 function verification(vector) {
-  const options = { tolerance: vector.tolerance, maxBody: vector.max_body };
+  const options = { tolerance: vector.tolerance, maxBody: vector.max_body, header: vector.header };
   const verifier = new Verifier(vector.provider, vector.secrets, options);
   const event = verifier.verify(bodyOf(vector), vector.headers, { now: vector.now });
   return () => {
@@ -43,9 +43,12 @@ function verification(vector) {
 
 async function runStep(vector, step, store) {
   const lookUp = (account) => (account === 'unknown' ? null : vector.secret);
+  const { environment } = vector;
   const hooks = new Receiver(vector.provider, 'account' in step ? lookUp : vector.secret, {
     store,
-    environment: vector.environment,
+    environment: typeof environment === 'string' ? environment : (account) => environment[account],
+    header: vector.header,
+    oncePerState: vector.once_per_state,
     deferred: step.deferred,
     namespace: step.namespace,
     logger: SILENT,
@@ -62,7 +65,7 @@ async function runStep(vector, step, store) {
     await hooks.work({ untilIdle: true });
   } else {
     const options = { account: step.account, now: vector.now };
-    const reply = await hooks.handle(step.body, step.signature, options);
+    const reply = await hooks.handle(step.body, step.headers ?? step.signature, options);
     assert.deepEqual([reply.outcome, reply.status], [step.outcome, step.status]);
   }
   assert.deepEqual(ran, step.ran);

@@ -22,4 +22,6 @@ export interface VerifierOptions {
   tolerance?: number | undefined;
   /** The largest body to accept, in bytes. The default is 4 MiB. */
   maxBody?: number | undefined;
+  /** Names the header of a provider that sends a token. PlugNotas needs it. */
+  header?: string | undefined;
 }

@@ -1,4 +1,13 @@
-export type Provider = 'emissornfe' | 'emitza';
+export type Provider =
+  | 'emissornfe'
+  | 'emitza'
+  | 'focusnfe'
+  | 'bling'
+  | 'asaas'
+  | 'nfeio'
+  | 'spedy'
+  | 'plugnotas'
+  | 'enotas';
 
 type KindWithNote =
   | 'pending'
@@ -37,10 +46,10 @@ interface EventOf<K extends Kind> {
   readonly type: string;
   /** What happened. Take a note's state from here, never from its SEFAZ code. */
   readonly kind: K;
-  readonly document: 'nfe' | 'nfse' | null;
+  readonly document: 'nfe' | 'nfce' | 'nfse' | null;
   /** When the provider generated the event. */
   readonly createdAt: Date | null;
-  /** When this attempt at delivery was signed. */
+  /** When this attempt at delivery was signed, or when it arrived if no time is signed. */
   readonly signedAt: Date;
   /** The issuing company: the envelope's, else the note's. */
   readonly issuerCnpj: string | null;
@@ -49,11 +58,11 @@ interface EventOf<K extends Kind> {
   /** The item of `note.events` that a correction or a refused cancellation is about. */
   readonly relatedEventId: string | null;
   readonly note: K extends KindWithNote ? Note : null;
-  /** The envelope's `dados` or `data`, parsed on first use and frozen. */
+  /** The part of the body that describes the note, parsed on first use and frozen. */
   readonly data: Json;
   /** A copy of the bytes that were signed. */
   readonly body: Buffer;
-  /** Orders the states of one note. Null for an event that changes no state or has no time. */
+  /** Orders the states of one note. Null for an event that cannot be ordered. */
   readonly version: number | null;
   /** Whether a later state of this note had already been seen. False from a bare `Verifier`. */
   readonly stale: boolean;
@@ -93,7 +102,7 @@ export class Note {
   readonly environment: string | null;
   readonly series: number | null;
   readonly number: number | null;
-  /** As it came, unchecked. `AccessKey.parse` checks and splits it. */
+  /** With no prefix, and unchecked. `AccessKey.parse` checks and splits it. */
   readonly accessKey: string | null;
   /** The tax authority's protocol number. */
   readonly protocol: string | null;
@@ -106,6 +115,8 @@ export class Note {
   readonly sefazCode: string | null;
   /** SEFAZ's message, which gives the reason for a rejection. */
   readonly sefazMessage: string | null;
+  /** The provider's words for a rejection, a denial, a failure or a refusal. */
+  readonly reason: string | null;
   /** The exact total, as a decimal with at least two places, such as `115.50`. */
   readonly total: string | null;
   readonly xmlUrl: string | null;

@@ -28,7 +28,7 @@ export class AccessKey {
   static parse(text: string): AccessKey;
   /** The 44 or 50 characters, in upper case and without punctuation. */
   readonly value: string;
-  readonly document: 'nfe' | 'nfse';
+  readonly document: 'nfe' | 'nfce' | 'nfse';
   /** The state's abbreviation, such as `SP`. */
   readonly uf: string;
   /** The IBGE code of an NFS-e's municipality. */

@@ -42,12 +42,14 @@ export class RetrySchedule {
 }
 
 interface DeliveryOptions extends ClockOptions {
-  /** Laid over the sample's `dados` or `data`, under the provider's own field names. */
+  /** Laid over the sample's data, under the provider's own field names. */
   data?: object | undefined;
   /** The event's id. Use the same one twice to make a duplicate. */
   id?: string | undefined;
   /** A date, Unix seconds or RFC 3339 text. The default is the time of signing. */
   createdAt?: Date | number | string | undefined;
+  /** Names the header of a provider that sends a token. */
+  header?: string | undefined;
 }
 
 export namespace testing {

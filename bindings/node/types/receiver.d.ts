@@ -5,13 +5,27 @@ import type { Event, Kind, Provider } from './event.js';
 import type { AccountOption, InboxOptions } from './stores.js';
 
 type Secrets = Secret | Iterable<Secret>;
+type Environment = 'production' | 'homologation' | 'any' | (string & {});
 type Awaitable<T> = T | PromiseLike<T>;
+
+/** The providers' types that have no dot. A mistyped kind matches none of these. */
+type ProviderType =
+  | `INVOICE_${string}`
+  | `${'issued' | 'cancelled' | 'cce' | 'disabled' | 'dfe_event'}_${'successfully' | 'error' | 'failed'}`
+  | `${string}${'ado' | 'ada' | 'ADO' | 'ido' | 'IDO' | 'ANDO' | '_autorizacao' | '_cancelamento'}`
+  | 'ping'
+  | 'pulled';
 
 interface ReceiverOptions extends VerifierOptions, InboxOptions {
   /** A SQLite file's path, `:memory:`, or a `postgres://`, `redis://` or `rediss://` URL. */
   store: string | undefined;
-  /** Only a note of the opposite environment is ignored. */
-  environment: 'production' | 'homologation' | 'any' | (string & {}) | undefined;
+  /** Only a note of the opposite environment is ignored. It may be a function of the account. */
+  environment: Environment | ((account: string) => Awaitable<Environment>) | undefined;
+  /**
+   * Makes a second event of a note's settled state a duplicate, whatever its id. That is the
+   * default, except for EmissorNFe and emitza.
+   */
+  oncePerState?: boolean | undefined;
   /** Commits each event and answers at once, leaving the handlers to `work`. */
   deferred?: boolean | undefined;
   /** The default sends warnings and errors to the console. */
@@ -59,7 +73,7 @@ export class Receiver {
   ): this;
   /** Adds a handler for every event, or for one of the provider's types. */
   on(
-    name: '*' | `${string}.${string}`,
+    name: '*' | `${string}.${string}` | ProviderType,
     handler: (event: Event) => unknown,
     options?: HandlerOptions,
   ): this;

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use bridge::{HeaderScan, StoreArguments};
+use bridge::{HeaderNames, HeaderScan, StoreArguments};
 use ext_php_rs::types::{ZendHashTable, ZendStr, Zval};
 use ext_php_rs::zend::ce;
-use fiscalhook::{Event, Provider, Result};
+use fiscalhook::{Event, Result};
 
 use crate::zend;
 
@@ -80,8 +80,8 @@ pub fn secrets(value: &Zval) -> Result<Vec<&str>> {
 }
 
 /// Finds the headers that the core asks for in the signature's value, a list of values or of pairs, a map or a `Traversable`.
-pub fn headers(provider: Provider, headers: &Zval) -> Result<HeaderScan<'_>> {
-    let mut scan = HeaderScan::new(provider);
+pub fn headers(names: HeaderNames, headers: &Zval) -> Result<HeaderScan<'_>> {
+    let mut scan = HeaderScan::new(names);
     if headers.is_traversable() {
         let array = zend::call("iterator_to_array", vec![headers]);
         let array = array.ok_or_else(bridge::headers_unreadable)?;

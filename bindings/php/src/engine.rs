@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use bridge::{Account, ReceiverArguments};
+use bridge::{Account, Likeness, ReceiverArguments};
 use ext_php_rs::types::Zval;
 use fiscalhook::{Dialect, Result};
 
@@ -22,6 +22,9 @@ impl Class for Engine {
             "byAccount",
             "store",
             "environment",
+            "environmentByAccount",
+            "header",
+            "oncePerState",
             "deferred",
             "tolerance",
             "maxBody",
@@ -36,6 +39,7 @@ impl Class for Engine {
         Function::new("checkAccounts", handler!(check_accounts))
             .required(&["named"])
             .returns(Type::VOID),
+        Function::new("likeness", handler!(likeness)).required(&["headers"]).returns(Type::STRING),
         Function::new("refuseSize", handler!(refuse_size))
             .required(&["bytes"])
             .returns(Type::object(Task::NAME).or_null()),
@@ -66,16 +70,24 @@ fn construct(call: &Call) -> Result<Zval> {
         by_account,
         store,
         environment,
+        environment_by_account,
+        header,
+        once_per_state,
         deferred,
         tolerance,
         max_body,
         options @ ..,
-    ] = call.arguments::<12>();
+    ] = call.arguments::<15>();
     let arguments = ReceiverArguments {
         provider: text("provider", provider)?,
         secrets: by_account.is_false().then(|| arguments::secrets(secrets)).transpose()?,
         store: setting("store", store)?,
-        environment: setting("environment", environment)?,
+        environment: environment_by_account
+            .is_false()
+            .then(|| setting("environment", environment))
+            .transpose()?,
+        header: arguments::optional_text("header", header)?,
+        once_per_state: once_per_state.bool(),
         deferred: deferred.is_true(),
         tolerance: optional_number(tolerance),
         max_body: optional_number(max_body),
@@ -97,6 +109,16 @@ fn check_accounts(call: &Call) -> Result<Zval> {
     engine(call)?.check_accounts(named.is_true()).map(|()| Zval::null())
 }
 
+fn likeness(call: &Call) -> Result<Zval> {
+    let [headers] = call.arguments();
+    let engine = engine(call)?;
+    Ok(value(match engine.likeness(&arguments::headers(engine.names(), headers)?) {
+        Likeness::Unlike => "unlike",
+        Likeness::Possible => "possible",
+        Likeness::Certain => "certain",
+    }))
+}
+
 fn refuse_size(call: &Call) -> Result<Zval> {
     let [bytes] = call.arguments();
     let engine = engine(call)?;
@@ -112,7 +134,7 @@ fn delivery(call: &Call) -> Result<Zval> {
     let request = bridge::guard(|| {
         engine.request(
             arguments::body(body)?,
-            &arguments::headers(engine.provider(), headers)?,
+            &arguments::headers(engine.names(), headers)?,
             Some(bridge::now(optional_number(now))?),
         )
     });

@@ -41,7 +41,7 @@ impl Class for RetrySchedule {
 
 fn construct_schedule(call: &Call) -> Result<Zval> {
     let [provider] = call.arguments();
-    call.initialize(RetrySchedule::new(text("provider", provider)?.parse()?))
+    call.initialize(bridge::retry_schedule(text("provider", provider)?)?)
 }
 
 fn delay_after(call: &Call) -> Result<Zval> {
@@ -58,7 +58,7 @@ impl Class for Testing {
         Function::NO_CONSTRUCTOR,
         Function::new_static("delivery", handler!(delivery))
             .required(&["provider", "type", "secret"])
-            .optional(&["data", "id", "createdAt", "now"])
+            .optional(&["data", "id", "createdAt", "now", "header"])
             .returns(Type::ARRAY),
     ];
 
@@ -69,15 +69,18 @@ impl Class for Testing {
 }
 
 fn delivery(call: &Call) -> Result<Zval> {
-    let [provider, event_type, secret, data, id, created_at, now] = call.arguments();
+    let [provider, event_type, secret, data, id, created_at, now, header] = call.arguments();
     let delivery = bridge::delivery(
         text("provider", provider)?,
         text("type", event_type)?,
         arguments::secret(secret)?,
-        optional(data).map(json_object).transpose()?.as_deref(),
-        arguments::optional_text("id", id)?,
-        optional(created_at).map(|given| time("created_at", given)).transpose()?,
-        optional_number(now),
+        bridge::DeliveryArguments {
+            data: optional(data).map(json_object).transpose()?.as_deref(),
+            id: arguments::optional_text("id", id)?,
+            created_at: optional(created_at).map(|given| time("created_at", given)).transpose()?,
+            now: optional_number(now),
+            header: arguments::optional_text("header", header)?,
+        },
     )?;
     let mut body = Zval::new();
     body.set_zend_string(ZendStr::new(delivery.body, false));

@@ -49,6 +49,9 @@ impl Class for Task {
         Function::new("foundSecrets", handler!(found_secrets))
             .required(&["secrets"])
             .returns(Type::VOID),
+        Function::new("foundEnvironment", handler!(found_environment))
+            .required(&["name"])
+            .returns(Type::VOID),
         Function::new("handled", handler!(|call| change(call, bridge::Task::handled)))
             .returns(Type::VOID),
         Function::new("failed", handler!(failed)).required(&["error", "trace"]).returns(Type::VOID),
@@ -67,6 +70,7 @@ fn next(call: &Call) -> Result<Zval> {
     let (name, argument) = match step? {
         Step::FindAccount => ("account", Zval::null()),
         Step::FindSecrets(account) => ("secrets", value(account)),
+        Step::FindEnvironment(account) => ("environment", value(account)),
         Step::RunHandlers(event, routes) => {
             ("handlers", value(vec![new_object(event), value(routes)]))
         }
@@ -101,6 +105,11 @@ fn found_secrets(call: &Call) -> Result<Zval> {
     let [secrets] = call.arguments();
     let secrets = arguments::secrets(secrets);
     change(call, |task| task.found_secrets(secrets))
+}
+
+fn found_environment(call: &Call) -> Result<Zval> {
+    let [name] = call.arguments();
+    change(call, |task| task.found_environment(name.str().unwrap_or_default().parse()))
 }
 
 fn failed(call: &Call) -> Result<Zval> {

@@ -12,7 +12,7 @@ impl Class for Verifier {
     const METHODS: &[Function] = &[
         Function::new("__construct", handler!(construct))
             .required(&["provider", "secrets"])
-            .optional(&["tolerance", "maxBody"]),
+            .optional(&["tolerance", "maxBody", "header"]),
         Function::new("verify", handler!(verify))
             .required(&["body", "headers"])
             .optional(&["now"])
@@ -30,12 +30,13 @@ impl Class for Verifier {
 }
 
 fn construct(call: &Call) -> Result<Zval> {
-    let [provider, secrets, tolerance, max_body] = call.arguments();
+    let [provider, secrets, tolerance, max_body, header] = call.arguments();
     call.initialize(bridge::verifier(
         arguments::text("provider", provider)?,
         arguments::secrets(secrets)?,
         optional_number(tolerance),
         optional_number(max_body),
+        arguments::optional_text("header", header)?,
     )?)
 }
 
@@ -53,6 +54,6 @@ fn request<'a>(call: &'a Call) -> Result<(&'a Verifier, &'a [u8], HeaderScan<'a>
     let [body, headers, now] = call.arguments();
     let verifier: &Verifier = call.this()?;
     let body = arguments::body(body)?;
-    let headers = arguments::headers(verifier.provider(), headers)?;
+    let headers = arguments::headers(bridge::header_names(verifier), headers)?;
     Ok((verifier, body, headers, bridge::now(optional_number(now))?))
 }

@@ -10,7 +10,7 @@ final class AccessKey implements \Stringable
     /** The characters, in upper case and without punctuation. */
     public readonly string $value;
 
-    /** `nfe` or `nfse`. */
+    /** `nfe`, `nfce` or `nfse`. */
     public readonly string $document;
 
     /** The state's abbreviation, such as `SP`. */

@@ -17,6 +17,9 @@ final class Engine
         mixed $byAccount,
         #[\SensitiveParameter] mixed $store,
         mixed $environment,
+        mixed $environmentByAccount,
+        mixed $header,
+        mixed $oncePerState,
         mixed $deferred,
         mixed $tolerance,
         mixed $maxBody,
@@ -32,6 +35,11 @@ final class Engine
     }
 
     public function checkAccounts(mixed $named): void
+    {
+    }
+
+    /** How much the headers look like a delivery's: `unlike`, `possible` or `certain`. */
+    public function likeness(#[\SensitiveParameter] mixed $headers): string
     {
     }
 

@@ -23,7 +23,7 @@ final class Event implements \JsonSerializable
     /** What happened, such as `authorized`, in the same words for both providers. A new type is `unknown`. */
     public readonly string $kind;
 
-    /** `nfe` or `nfse`. */
+    /** `nfe`, `nfce` or `nfse`. */
     public readonly ?string $document;
 
     /** When the provider generated the event, in UTC. */

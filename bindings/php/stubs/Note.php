@@ -53,6 +53,9 @@ final class Note implements \JsonSerializable
     /** SEFAZ's message, which gives the reason for a rejection. */
     public readonly ?string $sefazMessage;
 
+    /** The provider's words for a rejection, a denial, a failure or a refusal. */
+    public readonly ?string $reason;
+
     /** @var numeric-string|null The exact total, with at least two places, such as `115.50`. */
     public readonly ?string $total;
 

@@ -28,6 +28,10 @@ final class Task
     {
     }
 
+    public function foundEnvironment(mixed $name): void
+    {
+    }
+
     public function handled(): void
     {
     }

@@ -21,6 +21,7 @@ final class Testing
      * @param string|null $id The default is a fresh one. Use the same twice to make a duplicate.
      * @param \DateTimeInterface|int|float|string|null $createdAt Also Unix seconds or RFC 3339 text.
      * @param int|float|null $now The time of signing, in Unix seconds.
+     * @param string|null $header Names the header of a provider that sends a token.
      * @return array{string, array<string, string>} The body and the headers.
      * @throws ConfigException
      */
@@ -32,6 +33,7 @@ final class Testing
         mixed $id = null,
         mixed $createdAt = null,
         mixed $now = null,
+        mixed $header = null,
     ): array {
     }
 }

@@ -13,6 +13,7 @@ final class Verifier
      *     Unset and blank ones are dropped, and at least one must be left.
      * @param int|float|null $tolerance Seconds that the signing time may be from now. The default is 300.
      * @param int|null $maxBody The largest body to accept, in bytes. The default is 4 MiB.
+     * @param string|null $header Names the header of a provider that sends a token. PlugNotas needs it.
      * @throws ConfigException
      */
     public function __construct(
@@ -20,6 +21,7 @@ final class Verifier
         #[\SensitiveParameter] mixed $secrets,
         mixed $tolerance = null,
         mixed $maxBody = null,
+        mixed $header = null,
     ) {
     }
 

@@ -71,6 +71,7 @@ final class VectorsTest extends TestCase
             $case['secrets'],
             tolerance: $case['tolerance'] ?? null,
             maxBody: $case['max_body'] ?? null,
+            header: $case['header'] ?? null,
         );
         return $verifier->verify(base64_decode($case['body_base64']), $case['headers'], now: $case['now']);
     }
@@ -83,11 +84,14 @@ final class VectorsTest extends TestCase
 
     private static function step(array $case, array $step, string $store): void
     {
+        $environment = $case['environment'];
         $hooks = new Receiver(
             $case['provider'],
             isset($step['account']) ? fn ($name) => $name === 'unknown' ? null : $case['secret'] : $case['secret'],
             store: $store,
-            environment: $case['environment'],
+            environment: is_array($environment) ? fn ($name) => $environment[$name] : $environment,
+            header: $case['header'] ?? null,
+            oncePerState: $case['once_per_state'] ?? null,
             deferred: $step['deferred'] ?? false,
             namespace: $step['namespace'] ?? null,
             logger: new NullLogger(),
@@ -102,7 +106,8 @@ final class VectorsTest extends TestCase
         if ($step['action'] === 'work') {
             $hooks->work(untilIdle: true);
         } else {
-            $reply = $hooks->handle($step['body'], $step['signature'], $step['account'] ?? null, $case['now']);
+            $headers = $step['headers'] ?? $step['signature'];
+            $reply = $hooks->handle($step['body'], $headers, $step['account'] ?? null, $case['now']);
             self::assertSame([$step['outcome'], $step['status']], [$reply->outcome, $reply->status]);
         }
         self::assertSame($step['ran'], $ran);

@@ -34,21 +34,27 @@ impl Engine {
         lease: Option<&Bound<'_, PyAny>>,
         retention: Option<&Bound<'_, PyAny>>,
         max_attempts: Option<&Bound<'_, PyAny>>,
+        header: Option<&Bound<'_, PyAny>>,
+        once_per_state: Option<&Bound<'_, PyAny>>,
     ) -> Result<Self> {
         guard(|| {
             let fixed = (!secrets.is_callable()).then(|| argument::secrets(secrets)).transpose()?;
             let core = ReceiverArguments {
-                provider: argument::provider(provider),
+                provider: argument::name(provider),
                 secrets: fixed.as_deref().map(argument::secret_texts).transpose()?,
                 store: &argument::store(store),
-                environment: argument::as_text(environment).unwrap_or_default(),
+                environment: (!environment.is_callable()).then(|| argument::name(environment)),
+                header: argument::optional_text("header", header)?,
+                once_per_state: once_per_state
+                    .map(|it| argument::flag("once_per_state", it))
+                    .transpose()?,
                 deferred: argument::flag("deferred", deferred)?,
                 tolerance: tolerance.map(argument::number),
                 max_body: max_body.map(argument::number),
                 options: argument::store_options(namespace, lease, retention, max_attempts)?,
             }
             .engine()?;
-            let headers = HeaderReader::new(provider.py(), core.provider());
+            let headers = HeaderReader::new(provider.py(), core.names());
             Ok(Self { core, headers })
         })
     }

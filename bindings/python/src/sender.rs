@@ -29,7 +29,10 @@ pub struct RetrySchedule(Provider);
 impl RetrySchedule {
     #[new]
     fn new(provider: &Bound<'_, PyAny>) -> Result<Self> {
-        guard(|| Ok(Self(argument::provider(provider).parse()?)))
+        guard(|| {
+            bridge::retry_schedule(argument::name(provider))?;
+            Ok(Self(argument::name(provider).parse()?))
+        })
     }
 
     /// How many attempts a delivery gets, the first included.

@@ -29,6 +29,7 @@ impl Task {
             return Ok(match self.0.next(stop)? {
                 Step::FindAccount => ("account", None),
                 Step::FindSecrets(account) => ("secrets", Some(Argument::Account(account))),
+                Step::FindEnvironment(account) => ("environment", Some(Argument::Account(account))),
                 Step::RunHandlers(event, routes) => {
                     ("handlers", Some(Argument::Job(event.into(), routes)))
                 }
@@ -56,6 +57,7 @@ impl Task {
                 let found = value.map(argument::secrets).transpose()?.unwrap_or_default();
                 self.0.found_secrets(split(argument::secret_texts(&found))?);
             }
+            "environment" => self.0.found_environment(value.map_or("", argument::name).parse()),
             _ => self.0.handled(),
         }
         Ok(())

@@ -12,8 +12,10 @@ use crate::error::Result;
 /// `data` is laid over the sample's, under the provider's own field names, and may hold `Decimal`s
 /// and aware `datetime`s. The same `id` twice makes a duplicate. `created_at` is an aware
 /// `datetime`, Unix seconds or RFC 3339 text. `now` is the time of signing, in Unix seconds.
+/// `header` names the header of a provider that sends a token.
 #[pyfunction]
-#[pyo3(signature = (provider, r#type, secret, *, data=None, id=None, created_at=None, now=None))]
+#[pyo3(signature = (provider, r#type, secret, *, data=None, id=None, created_at=None, now=None, header=None))]
+#[expect(clippy::too_many_arguments, reason = "the last five are Python's keyword arguments")]
 pub fn delivery<'py>(
     provider: &Bound<'py, PyAny>,
     r#type: &Bound<'py, PyAny>,
@@ -22,16 +24,22 @@ pub fn delivery<'py>(
     id: Option<&Bound<'py, PyAny>>,
     created_at: Option<&Bound<'py, PyAny>>,
     now: Option<&Bound<'py, PyAny>>,
+    header: Option<&Bound<'py, PyAny>>,
 ) -> Result<(Vec<u8>, Bound<'py, PyDict>)> {
     guard(|| {
         let delivery = bridge::delivery(
-            argument::provider(provider),
+            argument::name(provider),
             argument::text("type", r#type)?,
             argument::secret(secret)?,
-            data.map(|data| json::write(data, 0)).transpose()?.as_deref(),
-            argument::optional_text("id", id)?,
-            created_at.map(|time| argument::time("created_at", time)).transpose()?,
-            now.map(argument::number),
+            bridge::DeliveryArguments {
+                data: data.map(|data| json::write(data, 0)).transpose()?.as_deref(),
+                id: argument::optional_text("id", id)?,
+                created_at: created_at
+                    .map(|time| argument::time("created_at", time))
+                    .transpose()?,
+                now: now.map(argument::number),
+                header: argument::optional_text("header", header)?,
+            },
         )?;
         Ok((delivery.body, delivery.headers.into_py_dict(provider.py())?))
     })

@@ -13,6 +13,7 @@ use crate::event::Event;
 /// `secrets` is one secret, or a list during a rotation; unset and empty ones are dropped.
 /// `tolerance` is how far the signing time may be from now, 300 seconds unless given.
 /// `max_body` is the largest body, 4 MiB unless given.
+/// `header` names the header of a provider that sends a token. PlugNotas needs it.
 #[pyclass(frozen, module = "fiscalhook")]
 pub struct Verifier {
     core: fiscalhook::Verifier,
@@ -22,22 +23,24 @@ pub struct Verifier {
 #[pymethods]
 impl Verifier {
     #[new]
-    #[pyo3(signature = (provider, secrets, *, tolerance=None, max_body=None))]
+    #[pyo3(signature = (provider, secrets, *, tolerance=None, max_body=None, header=None))]
     fn new(
         provider: &Bound<'_, PyAny>,
         secrets: &Bound<'_, PyAny>,
         tolerance: Option<&Bound<'_, PyAny>>,
         max_body: Option<&Bound<'_, PyAny>>,
+        header: Option<&Bound<'_, PyAny>>,
     ) -> Result<Self> {
         guard(|| {
             let secrets = argument::secrets(secrets)?;
             let core = bridge::verifier(
-                argument::provider(provider),
+                argument::name(provider),
                 secrets.iter().map(argument::secret).collect::<Result<Vec<_>>>()?,
                 tolerance.map(argument::number),
                 max_body.map(argument::number),
+                argument::optional_text("header", header)?,
             )?;
-            let headers = HeaderReader::new(provider.py(), core.provider());
+            let headers = HeaderReader::new(provider.py(), bridge::header_names(&core));
             Ok(Self { core, headers })
         })
     }

@@ -33,7 +33,7 @@ def assert_fields(actual, expected):
 
 
 def run_delivery(case):
-    options = {name: case[name] for name in ("tolerance", "max_body") if name in case}
+    options = {name: case[name] for name in ("tolerance", "max_body", "header") if name in case}
     verifier = fiscalhook.Verifier(case["provider"], case["secrets"], **options)
     event = verifier.verify(b64decode(case["body_base64"]), case["headers"], now=case["now"])
     assert_fields(event, case.get("event", {}))
@@ -71,12 +71,13 @@ def run_step(case, step, store):
         if step.get("fail"):
             raise RuntimeError("asked to fail")
 
-    ran = []
+    ran, environment = [], case["environment"]
     hooks = fiscalhook.Receiver(
         case["provider"],
         look_up if "account" in step else case["secret"],
         store=store,
-        environment=case["environment"],
+        environment=environment.get if isinstance(environment, dict) else environment,
+        **{name: case[name] for name in ("header", "once_per_state") if name in case},
         **{name: step[name] for name in ("deferred", "namespace") if name in step},
     )
     for number, handler in enumerate(case["handlers"]):
@@ -84,8 +85,8 @@ def run_step(case, step, store):
     if step["action"] == "work":
         hooks.work(until_idle=True)
     else:
-        account = step.get("account")
-        reply = hooks.handle(step["body"], step["signature"], account=account, now=case["now"])
+        account, headers = step.get("account"), step.get("headers", step.get("signature"))
+        reply = hooks.handle(step["body"], headers, account=account, now=case["now"])
         assert (reply.outcome, reply.status) == (step["outcome"], step["status"])
     assert ran == step["ran"]
 

@@ -69,6 +69,19 @@ impl<'a> Json<'a> {
         at(Place::ABSENT)
     }
 
+    /// Whether there is a value, other than `null` or an empty string.
+    pub fn is_set(self) -> bool {
+        !matches!(self.raw(), "" | "null" | "\"\"")
+    }
+
+    pub fn is_object(self) -> bool {
+        matches!(self.place.shape, Shape::Object(_))
+    }
+
+    pub fn is_true(self) -> bool {
+        self.raw() == "true"
+    }
+
     /// The JSON text, with U+FFFD for any lone surrogate so that every language can parse it.
     pub fn text(self) -> Option<Cow<'a, str>> {
         Some(self.raw()).filter(|raw| !raw.is_empty()).map(json::well_formed)
@@ -114,7 +127,7 @@ impl<'a> Json<'a> {
         if json::is_digits(raw) { Some(raw.as_bytes().into()) } else { self.exact_string() }
     }
 
-    fn raw(self) -> &'a str {
+    pub(super) fn raw(self) -> &'a str {
         &self.body.text[self.place.start as usize..self.place.end as usize]
     }
 }

@@ -4,6 +4,8 @@
 
 use std::borrow::Cow;
 
+use sha2::{Digest, Sha256};
+
 use super::Json;
 use crate::{Document, Kind};
 
@@ -22,6 +24,9 @@ pub(crate) struct EventId {
     text: String,
     /// Kept only when `text` may have U+FFFD in place of a lone surrogate.
     exact: Option<Vec<u8>>,
+    /// Whether it is a digest of the body, because the provider sent no id.
+    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
+    pub is_derived: bool,
 }
 
 impl EventId {
@@ -30,7 +35,18 @@ impl EventId {
         let text = value.string().filter(|text| !text.is_empty())?;
         let had_escapes = matches!(text, Cow::Owned(_));
         let exact = if had_escapes { value.exact_string().map(Cow::into_owned) } else { None };
-        Some(Self { text: text.into_owned(), exact })
+        Some(Self { text: text.into_owned(), exact, is_derived: false })
+    }
+
+    /// The SHA-256 of the body's JSON, in hex. Ids are stored, so this can never change.
+    pub fn derived(body: Json<'_>) -> Self {
+        let mut digits = [0; 64];
+        hex::encode_to_slice(Sha256::digest(body.raw()), &mut digits).expect("32 bytes fit");
+        Self { text: String::from_utf8_lossy(&digits).into(), exact: None, is_derived: true }
+    }
+
+    pub fn read_or_derive(body: Json<'_>, key: &str) -> Self {
+        Self::read(body.get(key)).unwrap_or_else(|| Self::derived(body))
     }
 
     pub fn as_str(&self) -> &str {
@@ -45,7 +61,7 @@ impl EventId {
 
 impl From<String> for EventId {
     fn from(text: String) -> Self {
-        Self { text, exact: None }
+        Self { text, exact: None, is_derived: false }
     }
 }
 

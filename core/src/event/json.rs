@@ -88,6 +88,6 @@ fn without_huge_numbers(json: &str) -> String {
     fixed + rest
 }
 
-pub(super) fn is_digits(text: &str) -> bool {
+pub(crate) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -28,6 +28,14 @@ pub(crate) fn of_note(namespace: &str, event: &Event) -> Option<Key> {
     Some(scoped("note", namespace, event).chain_update(parts).finalize().into())
 }
 
+/// The key under which a store records that a note has reached the event's settled state. It starts
+/// with the note's key, so that a query can find all of a note's states.
+#[cfg(feature = "_store")]
+pub(crate) fn of_state(note_key: &[u8], event: &Event) -> Option<Vec<u8>> {
+    let kind = event.kind();
+    kind.is_settled().then(|| [note_key, kind.as_str().as_bytes()].concat())
+}
+
 fn scoped(what: &str, namespace: &str, event: &Event) -> Sha256 {
     let mut hash = Sha256::new();
     for part in [what, namespace, event.provider().as_str(), event.account().unwrap_or_default()] {

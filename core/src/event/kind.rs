@@ -6,7 +6,7 @@ use std::fmt;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
-    /// The note was accepted, then stopped on a calculation or registration problem.
+    /// The note has no result yet: it is being processed, or waits for a problem to be mended.
     Pending,
     /// The tax authority never answered. The note may still have been authorized.
     Failed,
@@ -75,6 +75,24 @@ impl Kind {
             Self::Denied | Self::Voided | Self::Cancelled => Some(4),
             _ => None,
         }
+    }
+
+    /// Whether a note in this state is authorized or beyond, and so cannot be submitted again.
+    pub(crate) fn is_settled(self) -> bool {
+        self.rank().is_some_and(|rank| rank >= 3)
+    }
+
+    /// Whether something was turned down, so that the provider may say why.
+    pub(crate) fn has_reason(self) -> bool {
+        matches!(
+            self,
+            Self::Failed
+                | Self::Rejected
+                | Self::Denied
+                | Self::CancellationRefused
+                | Self::CorrectionRefused
+                | Self::EventRefused
+        )
     }
 
     pub(crate) fn has_note(self) -> bool {

@@ -7,6 +7,7 @@ pub(crate) mod key;
 mod kind;
 mod money;
 mod note;
+mod order;
 mod plain;
 mod scan;
 mod stored;
@@ -22,9 +23,13 @@ use self::body::Body;
 pub(crate) use self::body::Json;
 pub(crate) use self::identity::{EventId, Identity, NoteIdentity};
 pub use self::kind::Kind;
+pub(crate) use self::note::NoteSource;
 #[cfg(feature = "_store")]
 pub(crate) use self::note::canonical_environment;
 pub use self::note::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS, Note, NoteField};
+pub(crate) use self::order::Order;
+#[cfg(feature = "_store")]
+pub(crate) use self::order::same_rank;
 use self::scan::Place;
 pub(crate) use self::stored::StoredIdentity;
 use crate::providers::Decoder;
@@ -88,12 +93,13 @@ impl Event {
         self.decoded.provider
     }
 
-    /// The event's id, which every retry and resend repeats.
+    /// The event's id, which every retry and resend repeats. If the provider sends none, it is the
+    /// SHA-256 of the body.
     pub fn id(&self) -> &str {
         self.identity().id.as_str()
     }
 
-    /// The provider's own name for the type, such as `nfe.autorizada`.
+    /// The provider's own name for the type, such as `nfe.autorizada`, or else the note's status.
     pub fn r#type(&self) -> &str {
         &self.identity().r#type
     }
@@ -114,7 +120,7 @@ impl Event {
         *event.created_at.get_or_init(|| event.decoder().created_at(event.body.root()))
     }
 
-    /// When this attempt at delivery was signed.
+    /// When this attempt at delivery was signed, or when it arrived if no time is signed.
     pub fn signed_at(&self) -> Timestamp {
         self.signed_at
     }
@@ -144,25 +150,24 @@ impl Event {
         self.kind().has_note().then_some(Note(&self.decoded))
     }
 
-    /// The envelope's `dados` or `data`, built on first use. It is `null` when there is none.
+    /// The part of the body that describes the note, built on first use. It is `null` when there
+    /// is none.
     pub fn data(&self) -> &Value {
         self.decoded.data.get_or_init(|| json::to_value(&self.data_json()))
     }
 
-    /// The bytes that were signed.
+    /// The bytes that were authenticated. NFE.io's ping, which holds the secret, has a stand-in.
     pub fn body(&self) -> &[u8] {
         self.body_text().as_bytes()
     }
 
-    /// Orders the states of one note: a settled state (authorized or beyond) beats an unsettled
-    /// one, then the later wins, then the one further along. It is below 2^53.
+    /// Orders the states of one note: the higher version is the later state. A settled state
+    /// (authorized or beyond) beats an unsettled one. It is below 2^53.
     ///
-    /// Events that change no state, or that have no time, have no version.
+    /// An event that changes no state has no version. Nor has one of EmissorNFe or emitza that
+    /// lacks its time.
     pub fn version(&self) -> Option<i64> {
-        let rank = i64::from(self.kind().rank()?);
-        // Milliseconds up to the year 9999 take 48 bits.
-        let time = self.created_at()?.as_millisecond();
-        Some((i64::from(rank >= 3) << 52) | (time << 3) | rank)
+        self.provider().spec().order.version(self.kind(), self.created_at())
     }
 
     /// Whether a later state of this note had already been seen. A bare verifier cannot know, and
@@ -178,8 +183,11 @@ impl Event {
 
     /// Reads a body that is known to be authentic.
     pub(crate) fn parse(provider: Provider, body: &[u8], signed_at: Timestamp) -> Result<Self> {
-        let body = Body::parse(body)?;
-        let identity = provider.spec().decoder.identify(body.root()).map_err(|key| {
+        let (decoder, mut body) = (provider.spec().decoder, Body::parse(body)?);
+        if let Some(stand_in) = decoder.stand_in(body.root()) {
+            body = Body::parse(stand_in.as_bytes())?;
+        }
+        let identity = decoder.identify(body.root()).map_err(|key| {
             invalid_payload(format_args!(
                 "it has no \"{key}\" that is a non-empty string, so it is not an {provider} envelope"
             ))
@@ -225,12 +233,22 @@ impl Event {
         Note(&self.decoded).environment()
     }
 
+    /// Whether a second copy may be a second occurrence. With no id, two rejections of a note that
+    /// was submitted again look alike, and so do two refusals or two tests.
+    #[cfg(feature = "_store")]
+    pub(crate) fn may_recur(&self) -> bool {
+        let kind = self.kind();
+        let can_happen_again =
+            matches!(kind, Kind::Pending | Kind::Test) || (kind.has_reason() && !kind.is_settled());
+        self.identity().id.is_derived && can_happen_again
+    }
+
     /// Why an event that changes a note's state cannot be ordered against the note's other events.
     #[cfg(feature = "_store")]
     pub(crate) fn why_unordered(&self) -> Option<String> {
         self.kind().rank()?;
         if let Some(key) = self.decoded.decoder().time_key()
-            && self.created_at().is_none()
+            && self.version().is_none()
         {
             return Some(format!("its \"{key}\" is not a time with an offset"));
         }

@@ -6,18 +6,28 @@ use std::fmt;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Decoded, json, money};
-use crate::clock;
+use super::{Decoded, Json, json, money};
+use crate::{Document, Kind, clock};
 
 /// The largest integer that JavaScript holds exactly.
 const MAX_INTEGER: u64 = (1 << 53) - 1;
 
-/// An NF-e or NFS-e as its event describes it. A field that the provider does not send is `None`.
+/// An invoice as its event describes it. A field that the provider does not send is `None`.
 ///
-/// Codes and identifiers are the text that came, unchecked. A CNPJ or an access key that came as a
-/// number is `None`, since it may have lost digits.
+/// Codes and identifiers are the text that came, unchecked. An access key that came as a number is
+/// `None`, since it may have lost digits.
 #[derive(Clone, Copy)]
 pub struct Note<'a>(pub(super) &'a Decoded);
+
+/// What a provider reads a note's field from.
+#[derive(Clone, Copy)]
+pub(crate) struct NoteSource<'a> {
+    pub body: Json<'a>,
+    /// The event's `data`.
+    pub data: Json<'a>,
+    pub kind: Kind,
+    pub document: Option<Document>,
+}
 
 /// Turns the table below into [`NoteField`], [`NOTE_FIELDS`] and the methods of [`Note`].
 macro_rules! note_fields {
@@ -73,7 +83,7 @@ note_fields! {
     Series: Integer, series, "series";
     /// The number within the series.
     Number: Integer, number, "number";
-    /// The access key, unchecked. `AccessKey` checks and splits it.
+    /// The access key, with no prefix and unchecked. `AccessKey` checks and splits it.
     AccessKey: Text, access_key, "accessKey";
     /// The tax authority's protocol number.
     Protocol: Text, protocol, "protocol";
@@ -87,6 +97,8 @@ note_fields! {
     SefazCode: Text, sefaz_code, "sefazCode";
     /// SEFAZ's message, which gives the reason for a rejection.
     SefazMessage: Text, sefaz_message, "sefazMessage";
+    /// The provider's words for a rejection, a denial, a failure or a refusal.
+    Reason: Text, reason, "reason";
     /// The exact total, as a decimal with at least two places, such as `115.50`.
     Total: Money, total, "total";
     /// Where the provider serves the note's XML.
@@ -158,11 +170,19 @@ impl FieldSpec {
 
     /// Asks the provider for the field's text, and reads that as the field's type.
     pub fn read<'a>(&self, Note(event): Note<'a>) -> Option<FieldValue<'a>> {
-        let text = event.decoder().note_field(event.data(), self.field)?;
+        let (kind, document) = (event.identity.kind, event.identity.document);
+        if self.field == NoteField::Reason && !kind.has_reason() {
+            return None;
+        }
+        let source = NoteSource { body: event.body.root(), data: event.data(), kind, document };
+        let text = event.decoder().note_field(source, self.field)?;
         let keep = |text| event.keep(self.field as usize, text);
         Some(match self.r#type {
             FieldType::Text if self.field == NoteField::Environment => {
                 FieldValue::Text(canonical_environment(&text).unwrap_or_else(|| keep(text)))
+            }
+            FieldType::Text if self.field == NoteField::AccessKey => {
+                FieldValue::Text(without_prefix(keep(text)))
             }
             FieldType::Text => FieldValue::Text(keep(text)),
             FieldType::Integer => FieldValue::Integer(integer(&text)?),
@@ -170,6 +190,14 @@ impl FieldSpec {
             FieldType::Money => FieldValue::Money(keep(Cow::Owned(money::exact(&text)?))),
             FieldType::List => FieldValue::List(JsonList(keep(text))),
         })
+    }
+}
+
+/// An XML's `Id` is the key after `NFe` or `NFS`, and some providers pass that on.
+fn without_prefix(key: &str) -> &str {
+    match key.split_at_checked(3) {
+        Some(("NFe" | "NFS", rest)) if matches!(rest.len(), 44 | 50) => rest,
+        _ => key,
     }
 }
 

@@ -70,7 +70,7 @@ impl AccessKey {
 
     /// Which type of invoice the key names.
     pub fn document(&self) -> Document {
-        self.document
+        if self.model() == Some("65") { Document::Nfce } else { self.document }
     }
 
     /// The state's abbreviation, such as `SP`.

@@ -10,14 +10,17 @@ pub enum Document {
     Nfe,
     /// NFS-e, for services.
     Nfse,
+    /// NFC-e, for goods sold to a consumer.
+    Nfce,
 }
 
 impl Document {
-    /// `nfe` or `nfse`.
+    /// `nfe`, `nfce` or `nfse`.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Nfe => "nfe",
             Self::Nfse => "nfse",
+            Self::Nfce => "nfce",
         }
     }
 }

@@ -1,13 +1,34 @@
-//! What the command asks about a provider, so that it never has to name one.
+//! What the bindings and the command ask about a provider, so that they never have to name one.
 
-pub use crate::providers::ApiLanguage;
+pub use crate::providers::{ApiLanguage, HeaderNames, Rules};
 use crate::scheme::Secret;
-pub use crate::scheme::trim_secret;
-use crate::testing::{self, Delivery};
-use crate::{Event, Headers, Kind, Provider, Result, Timestamp};
+pub use crate::scheme::{SchemeKind, trim_secret};
+use crate::testing::{self, Delivery, DeliveryBuilder};
+use crate::verifier::Checks;
+use crate::{Event, Headers, Kind, Provider, Result, Timestamp, Verifier};
 
 /// Every provider.
 pub const PROVIDERS: &[Provider] = Provider::ALL;
+
+/// How the provider authenticates a request.
+pub fn scheme_kind(provider: Provider) -> SchemeKind {
+    provider.scheme_kind()
+}
+
+/// What the provider expects of a receiver's answer.
+pub fn rules(provider: Provider) -> &'static Rules {
+    &provider.spec().rules
+}
+
+/// The headers that a verifier reads.
+pub fn header_names(verifier: &Verifier) -> HeaderNames {
+    verifier.names()
+}
+
+/// Whether this is the empty, unsigned request with which the provider tests a new webhook.
+pub fn is_handshake(names: HeaderNames, body: &[u8], headers: &dyn Headers) -> bool {
+    Checks::new(names).is_handshake(body, headers)
+}
 
 /// The provider's own spelling of a type as someone typed it, if the provider documents it.
 pub fn event_type(provider: Provider, typed: &str) -> Option<&'static str> {
@@ -19,9 +40,15 @@ pub fn kind_of(provider: Provider, event_type: &str) -> Kind {
     provider.kind_of(event_type)
 }
 
-/// Whether a body has the provider's shape. It says nothing of who sent it.
+/// Whether the provider reads a body as an event of a known kind. It says nothing of who sent it.
 pub fn is_body_of(provider: Provider, body: &[u8]) -> bool {
-    Event::parse(provider, body, Timestamp::UNIX_EPOCH).is_ok()
+    let event = Event::parse(provider, body, Timestamp::UNIX_EPOCH);
+    event.is_ok_and(|event| event.kind() != Kind::Unknown)
+}
+
+/// Starts a sample delivery of a kind.
+pub fn sample_of_kind(provider: Provider, kind: Kind, secret: &str) -> DeliveryBuilder {
+    testing::delivery_of_kind(provider, kind, secret)
 }
 
 /// The key under which a sample's data holds the user's reference.
@@ -29,14 +56,9 @@ pub fn sample_ref_key(provider: Provider) -> &'static str {
     provider.spec().samples.ref_key
 }
 
-/// The names of the headers that a provider sends.
-pub fn request_header_names(provider: Provider) -> impl Iterator<Item = &'static str> {
-    provider.request_header_names()
-}
-
 /// Signs a body as it is, even one that is no event, and gives it the provider's headers.
-pub fn signed(provider: Provider, secret: &str, body: Vec<u8>, now: i64) -> Result<Delivery> {
-    testing::signed(provider, secret, body, now)
+pub fn signed(names: HeaderNames, secret: &str, body: Vec<u8>, now: i64) -> Result<Delivery> {
+    testing::signed(names, secret, body, now)
 }
 
 /// How a provider's HTTP API is worded, or the error for one that the sender cannot imitate.
@@ -49,24 +71,29 @@ pub fn platform_time(provider: Provider, time: Timestamp) -> Result<String> {
     Ok(provider.platform()?.time(time))
 }
 
-/// A key of exactly the bytes given, even none, for trying out wrong keys. It makes no [`Event`].
-pub struct TrialKey(Provider, Secret);
+/// A key for trying out what a sender may have signed with. It makes no [`Event`].
+pub struct TrialKey(HeaderNames, Secret);
 
 impl TrialKey {
-    /// Prepares the key for the provider's scheme.
-    pub fn new(provider: Provider, bytes: &[u8]) -> Self {
-        Self(provider, provider.spec().scheme.raw_key(bytes))
+    /// A key of exactly the bytes given, even none.
+    pub fn raw(names: HeaderNames, bytes: &[u8]) -> Self {
+        Self(names, names.provider.spec().scheme.raw_key(bytes))
+    }
+
+    /// The key that a verifier makes of this secret.
+    pub fn of_secret(names: HeaderNames, secret: &str) -> Result<Self> {
+        Ok(Self(names, Secret::required(names.provider.spec().scheme, secret)?))
     }
 
     /// Checks the signature alone, and returns the Unix time that was signed, if any.
     pub fn verify(&self, body: &[u8], headers: &dyn Headers) -> Result<Option<i64>> {
-        let Self(provider, Secret(key)) = self;
-        key.verify(body, headers.scan(*provider).values()?)
+        let Self(names, Secret(key)) = self;
+        key.verify(body, headers.scan(*names).values()?)
     }
 
-    /// The signature header's value for a body.
-    pub fn signature(&self, event_id: &str, body: &[u8], now: i64) -> String {
-        let Self(_, Secret(key)) = self;
-        key.sign(event_id, body, now).remove(0)
+    /// The scheme's headers for a body.
+    pub fn sign(&self, event_id: &str, body: &[u8], now: i64) -> Vec<(&'static str, String)> {
+        let Self(names, Secret(key)) = self;
+        names.all().zip(key.sign(event_id, body, now)).collect()
     }
 }

@@ -3,12 +3,22 @@
 //! A folder's `mod.rs` has its [`ProviderSpec`] and its [`Decoder`], and `samples.rs` has its test
 //! deliveries. `platform.rs` is there only if the sender can imitate it.
 
+mod asaas;
+mod bling;
 mod emissornfe;
 mod emitza;
+mod enotas;
+mod fields;
+mod focusnfe;
+mod header_names;
+mod nfeio;
 mod object;
 mod platform;
+mod plugnotas;
 mod request;
+mod rules;
 mod samples;
+mod spedy;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -16,16 +26,18 @@ use std::str::FromStr;
 
 use jiff::Timestamp;
 
+pub use self::header_names::HeaderNames;
 pub(crate) use self::object::Object;
 pub use self::platform::ApiLanguage;
 pub(crate) use self::platform::Platform;
 #[cfg(feature = "_sender")]
 pub(crate) use self::platform::{Draft, EnvelopeField};
 use self::request::Unsigned;
+pub use self::rules::Rules;
 pub(crate) use self::samples::SampleRequest;
 use self::samples::Samples;
-use crate::event::{Identity, Json, NoteField, NoteIdentity};
-use crate::scheme::Scheme;
+use crate::event::{Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
+use crate::scheme::{Scheme, SchemeKind};
 use crate::{Error, Kind, Result};
 
 /// Turns the list below into the enum, so that a provider is named in one place.
@@ -55,6 +67,20 @@ providers! {
     EmissorNfe => emissornfe::SPEC,
     /// emitza.
     Emitza => emitza::SPEC,
+    /// Focus NFe.
+    FocusNfe => focusnfe::SPEC,
+    /// Bling.
+    Bling => bling::SPEC,
+    /// Asaas.
+    Asaas => asaas::SPEC,
+    /// NFE.io.
+    NfeIo => nfeio::SPEC,
+    /// Spedy.
+    Spedy => spedy::SPEC,
+    /// PlugNotas.
+    PlugNotas => plugnotas::SPEC,
+    /// eNotas, now Nota Gateway.
+    ENotas => enotas::SPEC,
 }
 
 /// All that is particular to one provider.
@@ -63,12 +89,16 @@ pub(crate) struct ProviderSpec {
     pub name: &'static str,
     pub scheme: &'static dyn Scheme,
     pub decoder: &'static dyn Decoder,
-    /// The types that the provider documents.
+    /// The types that the provider documents. One whose kind depends on the note is listed again
+    /// for each further kind, and its first row is the one that a sample has.
     pub events: &'static [(&'static str, Kind)],
     /// The headers that it sends beside those of its scheme. A receiver never reads them.
     unsigned_headers: &'static [(&'static str, Unsigned)],
-    /// Seconds that it waits after each failed attempt.
-    pub retry_delays: &'static [u64],
+    pub rules: Rules,
+    pub order: Order,
+    /// The default of the option of that name.
+    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
+    pub once_per_state: bool,
     pub samples: Samples,
     /// How to imitate it, if the sender can.
     platform: Option<&'static Platform>,
@@ -76,6 +106,11 @@ pub(crate) struct ProviderSpec {
 
 /// Reads a provider's authentic bodies.
 pub(crate) trait Decoder: Sync {
+    /// The body to keep in place of one that holds a secret.
+    fn stand_in(&self, _body: Json<'_>) -> Option<&'static str> {
+        None
+    }
+
     /// Says which event this is. The error is the key of a required string that the body lacks.
     fn identify(&self, body: Json<'_>) -> Result<Identity, &'static str>;
 
@@ -84,13 +119,17 @@ pub(crate) trait Decoder: Sync {
     fn note_identity(&self, body: Json<'_>) -> NoteIdentity;
 
     /// The part of the body that is the event's `data`.
-    fn data<'a>(&self, body: Json<'a>) -> Json<'a>;
+    fn data<'a>(&self, body: Json<'a>) -> Json<'a> {
+        body
+    }
 
-    /// A note field's text, from `data`. The table of fields then reads it as the field's type.
-    fn note_field<'a>(&self, data: Json<'a>, field: NoteField) -> Option<Cow<'a, str>>;
+    /// A note field's text. The table of fields then reads it as the field's type.
+    fn note_field<'a>(&self, source: NoteSource<'a>, field: NoteField) -> Option<Cow<'a, str>>;
 
     /// The key of the event's time, if the provider always sends one.
-    fn time_key(&self) -> Option<&'static str>;
+    fn time_key(&self) -> Option<&'static str> {
+        None
+    }
 
     fn created_at(&self, body: Json<'_>) -> Option<Timestamp> {
         body.get(self.time_key()?).time()
@@ -112,14 +151,30 @@ impl Provider {
         self.spec().name
     }
 
-    /// The name of the header that carries the signature.
+    /// The name of the header that carries the signature or the token. It is empty for PlugNotas,
+    /// where you choose the name.
     pub fn signature_header(self) -> &'static str {
         self.spec().scheme.headers()[0]
     }
 
     /// The wire name of every event type that the provider documents.
     pub fn event_types(self) -> impl Iterator<Item = &'static str> {
-        self.spec().events.iter().map(|&(name, _)| name)
+        let names = self.spec().events.iter().map(|&(name, _)| name);
+        let rows = names.clone().enumerate();
+        rows.filter_map(move |(row, name)| {
+            (!names.clone().take(row).any(|earlier| earlier == name)).then_some(name)
+        })
+    }
+
+    pub(crate) fn scheme_kind(self) -> SchemeKind {
+        self.spec().scheme.kind()
+    }
+
+    /// A refusal may come from the receiver's own wrong secret. So it must not get a status after
+    /// which the provider drops the event.
+    pub(crate) fn refusal(self, error: Error) -> Error {
+        let is_final = error.http_status() == 401 && self.spec().rules.gives_up_on.contains(&401);
+        if is_final { error.with_status(503) } else { error }
     }
 
     /// The provider's own spelling of a documented type, which may be typed in any letter case.
@@ -151,6 +206,15 @@ impl Provider {
 }
 
 impl ProviderSpec {
+    /// Reads a type in any letter case, and gives its documented spelling and its kind.
+    fn read_type(&self, value: Json<'_>) -> (String, Kind) {
+        let given = fields::text(value).unwrap_or("unknown".into());
+        match self.events.iter().find(|(name, _)| name.eq_ignore_ascii_case(&given)) {
+            Some(&(name, kind)) => (name.to_owned(), kind),
+            None => (given.into_owned(), Kind::Unknown),
+        }
+    }
+
     fn kind_of(&self, event_type: &str) -> Kind {
         let known = self.events.iter().find(|&&(name, _)| name == event_type);
         known.map_or(Kind::Unknown, |&(_, kind)| kind)

@@ -75,7 +75,7 @@ impl Platform {
         mut data: Object,
         related_event_id: Option<&str>,
     ) -> Result<String> {
-        let SampleRequest { event_type, id, created_at, now, overrides } = request;
+        let SampleRequest { event_type, id, created_at, now, overrides, .. } = request;
         let id = id.map_or_else(|| self.new_id(now), Ok)?;
         data.merge(overrides);
         Ok(self.body(Draft {

@@ -1,7 +1,8 @@
 //! The headers with which a provider posts a body.
 
+use super::HeaderNames;
 use crate::scheme::Secret;
-use crate::{Provider, Result, clock};
+use crate::{Result, clock};
 
 /// What an unsigned header holds.
 pub(super) enum Unsigned {
@@ -12,7 +13,7 @@ pub(super) enum Unsigned {
     Text(&'static str),
 }
 
-impl Provider {
+impl HeaderNames {
     /// The headers of one attempt, signed at `now`.
     pub(crate) fn request_headers(
         self,
@@ -22,7 +23,7 @@ impl Provider {
         body: &[u8],
         now: i64,
     ) -> Result<Vec<(&'static str, String)>> {
-        let spec = self.spec();
+        let spec = self.provider.spec();
         let Secret(key) = Secret::required(spec.scheme, secret)?;
         clock::from_unix("now", now)?;
         let mut headers = vec![("Content-Type", "application/json".to_owned())];
@@ -35,15 +36,14 @@ impl Provider {
             };
             headers.push((name, value));
         }
-        headers.extend(spec.scheme.headers().iter().copied().zip(key.sign(id, body, now)));
+        headers.extend(self.all().zip(key.sign(id, body, now)));
         Ok(headers)
     }
 
-    /// The names of [`request_headers`](Self::request_headers).
-    pub(crate) fn request_header_names(self) -> impl Iterator<Item = &'static str> {
-        let unsigned = self.spec().unsigned_headers.iter().map(|&(name, _)| name);
-        let signed = self.spec().scheme.headers().iter().copied();
-        ["Content-Type"].into_iter().chain(unsigned).chain(signed)
+    /// The names of all the headers that the provider sends.
+    pub fn request_header_names(self) -> impl Iterator<Item = &'static str> {
+        let unsigned = self.provider.spec().unsigned_headers.iter().map(|&(name, _)| name);
+        ["Content-Type"].into_iter().chain(unsigned).chain(self.all())
     }
 }
 

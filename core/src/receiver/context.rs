@@ -7,8 +7,9 @@ use std::time::Instant;
 
 use super::engine::Engine;
 use super::observation::{Ending, Finding, Observation, Problem};
+use super::reply::Reply;
 use crate::error::guard;
-use crate::{Event, Inbox, Outcome, Result, db};
+use crate::{Event, Inbox, Result, db};
 
 pub(super) struct Context {
     pub engine: Arc<Engine>,
@@ -44,10 +45,10 @@ impl Context {
         guard(|| db::call_made_at(self.asked_at, call))
     }
 
-    pub fn observe_ending(&mut self, subject: Subject<'_>, ending: Ending) -> Outcome {
-        let outcome = ending.outcome();
+    pub fn observe_ending(&mut self, subject: Subject<'_>, ending: Ending) -> Reply {
+        let reply = ending.reply();
         self.observe(subject, Finding::Ending(ending));
-        outcome
+        reply
     }
 
     pub fn observe_problem(&mut self, subject: Subject<'_>, problem: Problem) {

@@ -7,6 +7,7 @@ use super::engine::Request;
 use super::job::Job;
 use super::observation::{Ending, Failure, Problem};
 use super::reply::Reply;
+use super::routes::Environment;
 use super::task::Step;
 use crate::error::guard;
 use crate::{ClaimStatus, Error, Event, Outcome, Result};
@@ -19,8 +20,8 @@ const HOLDER_WAIT: Duration = Duration::from_secs(1);
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
-/// Both platforms count an answer after 10 s as a failure.
-const SLOW: Duration = Duration::from_secs(8);
+/// A delivery is slow once it has taken this share of the provider's time limit.
+const SLOW: f64 = 0.8;
 
 /// Where a request's account comes from.
 #[derive(Debug, Clone, Copy)]
@@ -35,13 +36,15 @@ pub enum Account<'a> {
 pub(super) enum Delivery {
     NeedsAccount(Request),
     NeedsSecrets(Request, String),
-    /// It is authentic, and its event must be queued or claimed.
+    /// It is authentic, and the environment depends on its account.
+    NeedsEnvironment(Arrival),
+    /// Its event must be queued or claimed.
     NeedsStore(Arrival),
     /// Someone else holds the event or its note, so it sleeps before it claims again.
     NeedsPause(Arrival),
     /// It holds the claim. The time is that of its [`Arrival`].
     Holding(Box<Job>, Instant),
-    Answered(Outcome),
+    Answered(Reply),
 }
 
 /// An authentic event.
@@ -58,6 +61,9 @@ impl Delivery {
             context.engine.check_accounts(true)?;
         }
         Ok(match account {
+            _ if context.engine.is_handshake(&request) => {
+                Self::answer(context, Subject::Request(None), Ending::Handshake)
+            }
             Account::FromRequest => Self::NeedsAccount(request),
             Account::Given(account) => Self::with_account(context, request, account),
         })
@@ -71,6 +77,7 @@ impl Delivery {
         match self {
             Self::NeedsAccount(_) => Step::FindAccount,
             Self::NeedsSecrets(_, account) => Step::FindSecrets(account.clone()),
+            Self::NeedsEnvironment(arrival) => Step::find_environment(&arrival.event),
             Self::NeedsStore(_) => Step::CallStore,
             Self::NeedsPause(arrival) => {
                 let pause = arrival.next_pause;
@@ -79,7 +86,7 @@ impl Delivery {
                 Step::Sleep(pause)
             }
             Self::Holding(job, _) => job.step(context),
-            Self::Answered(outcome) => Step::Done(Some(Reply { outcome: *outcome })),
+            Self::Answered(reply) => Step::Done(Some(*reply)),
         }
     }
 
@@ -98,11 +105,21 @@ impl Delivery {
         }
     }
 
+    pub fn found_environment(&mut self, context: &mut Context, environment: Environment) {
+        let Self::NeedsEnvironment(arrival) = self else { return };
+        *self = if environment.ignores(&arrival.event) {
+            Self::answer(context, Subject::Event(&arrival.event), Ending::OtherEnvironment)
+        } else {
+            Self::NeedsStore(arrival.clone())
+        };
+    }
+
     pub fn user_code_ended(&mut self, context: &mut Context, result: Result<(), Failure>) {
         let (account, failure) = match (&mut *self, result) {
             (Self::Holding(job, _), result) => return job.end(result),
             (Self::NeedsAccount(_), Err(failure)) => (None, failure),
             (Self::NeedsSecrets(_, account), Err(failure)) => (Some(account.as_str()), failure),
+            (Self::NeedsEnvironment(arrival), Err(failure)) => (arrival.event.account(), failure),
             _ => return,
         };
         *self = Self::answer(context, Subject::Request(account), Ending::LookupFailed(failure));
@@ -111,7 +128,7 @@ impl Delivery {
     pub fn abandon(&mut self, failure: Failure) {
         match self {
             Self::Holding(job, _) => job.end(Err(failure)),
-            _ => *self = Self::Answered(Outcome::HandlerFailed),
+            _ => *self = Self::Answered(Reply::new(Outcome::HandlerFailed)),
         }
     }
 
@@ -144,11 +161,12 @@ impl Delivery {
             Ok(event) if context.engine.ignores(&event) => {
                 Self::answer(context, Subject::Event(&event), Ending::OtherEnvironment)
             }
-            Ok(event) => Self::NeedsStore(Arrival {
-                event,
-                verified_at: Instant::now(),
-                next_pause: FIRST_PAUSE,
-            }),
+            Ok(event) => {
+                let must_ask = context.engine.needs_environment(&event);
+                let arrival =
+                    Arrival { event, verified_at: Instant::now(), next_pause: FIRST_PAUSE };
+                if must_ask { Self::NeedsEnvironment(arrival) } else { Self::NeedsStore(arrival) }
+            }
         }
     }
 
@@ -185,13 +203,13 @@ impl Delivery {
     }
 
     fn record(context: &mut Context, job: &Job, verified_at: Instant) -> Self {
-        let outcome = job.record(context);
+        let reply = job.record(context);
         let (event, took) = (job.claim.event(), verified_at.elapsed());
         warn_if_unordered(context, event);
-        if took >= SLOW {
+        if took.as_secs_f64() >= SLOW * event.provider().spec().rules.time_limit as f64 {
             context.observe_problem(Subject::Event(event), Problem::Slow(took));
         }
-        Self::Answered(outcome)
+        Self::Answered(reply)
     }
 
     fn answer(context: &mut Context, subject: Subject<'_>, ending: Ending) -> Self {

@@ -1,33 +1,60 @@
 //! What all of a receiver's deliveries and workers share: its settings, its routes and its store.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::RwLock;
 
 use super::ReceiverBuilder;
 use super::routes::{Environment, Route};
 use crate::event::Quoted;
-use crate::scheme::Secret;
+use crate::providers::HeaderNames;
+use crate::scheme::{SchemeKind, Secret};
 use crate::verifier::{Checks, HeaderScan};
 use crate::{
-    Dedup, Error, ErrorCode, Event, Headers, Inbox, Provider, Result, StoreOptions, clock,
+    Dedup, Error, ErrorCode, Event, Headers, Inbox, Provider, Result, StoreOptions, Verifier, clock,
 };
 
-/// All of a receiver's settings but its secrets.
+/// All of a receiver's settings but its functions and its secrets.
 #[derive(Clone)]
 pub(super) struct Settings {
-    pub checks: Checks,
+    pub provider: Provider,
+    pub header: Option<String>,
+    pub tolerance: Duration,
+    pub max_body: usize,
     pub store: String,
     pub options: StoreOptions,
-    pub environment: Environment,
+    pub once_per_state: Option<bool>,
+    /// `None` when the host looks it up by account.
+    pub environment: Option<Environment>,
     pub deferred: bool,
 }
 
 impl Settings {
-    pub fn new(provider: Provider, store: &str, environment: Environment) -> Self {
-        let (checks, options) = (Checks::new(provider), StoreOptions::default());
-        Self { checks, store: store.to_owned(), options, environment, deferred: false }
+    pub fn new(provider: Provider, store: &str, environment: Option<Environment>) -> Self {
+        Self {
+            provider,
+            header: None,
+            tolerance: Verifier::DEFAULT_TOLERANCE,
+            max_body: Verifier::DEFAULT_MAX_BODY,
+            store: store.to_owned(),
+            options: StoreOptions::default(),
+            once_per_state: None,
+            environment,
+            deferred: false,
+        }
     }
+}
+
+/// How much a request's headers alone look like those of a delivery to this receiver.
+#[derive(Debug, Clone, Copy)]
+pub enum Likeness {
+    /// They lack its header, or have one of another form.
+    Unlike,
+    /// They have the header for its token, which any other request to the site may have too.
+    Possible,
+    /// They have a signature of its provider's form, or its token.
+    Certain,
 }
 
 /// A receiver without its handlers, which stay with the host. Each request and each worker is a
@@ -37,7 +64,8 @@ pub struct Engine {
     checks: Checks,
     /// `None` when the host looks them up by account.
     secrets: Option<Vec<Secret>>,
-    environment: Environment,
+    /// `None` when the host looks it up by account.
+    environment: Option<Environment>,
     routes: RwLock<Vec<Route>>,
     pub(super) deferred: bool,
     pub(super) dedup: Dedup,
@@ -60,11 +88,21 @@ impl Engine {
         builder: ReceiverBuilder,
         secrets: Option<impl IntoIterator<Item = impl AsRef<str>>>,
     ) -> Result<Arc<Self>> {
-        let Settings { checks, store, options, environment, deferred } = builder.0;
+        let Settings { provider, tolerance, max_body, environment, deferred, .. } =
+            builder.settings;
+        let Settings { header, store, mut options, once_per_state, .. } = builder.settings;
+        let checks =
+            Checks { names: HeaderNames::new(provider, header.as_deref())?, tolerance, max_body };
         let secrets = secrets.map(|texts| checks.secrets(texts)).transpose()?;
         if secrets.as_ref().is_some_and(Vec::is_empty) {
             return Err(Secret::missing());
         }
+        if environment.is_none() && secrets.is_some() {
+            return Err(Error::config(
+                "an environment that is a function of the account needs secrets that are one too",
+            ));
+        }
+        options.once_per_state = once_per_state;
         let dedup = Dedup::with_options(&store, options)?;
         let inbox = if dedup.is_in_memory() {
             Err(Error::config(
@@ -83,7 +121,28 @@ impl Engine {
 
     /// The provider whose deliveries this receiver takes.
     pub fn provider(&self) -> Provider {
-        self.checks.provider
+        self.checks.names.provider
+    }
+
+    /// The headers that this receiver reads.
+    pub fn names(&self) -> HeaderNames {
+        self.checks.names
+    }
+
+    /// Judges a request before its body is read. PHP needs this to know whose response it is.
+    pub fn likeness(&self, headers: &dyn Headers) -> Likeness {
+        let scan = headers.scan(self.names());
+        let Ok(values) = scan.values() else { return Likeness::Unlike };
+        let scheme = self.provider().spec().scheme;
+        if scheme.kind() == SchemeKind::Token {
+            let mut secrets = self.secrets.iter().flatten();
+            let is_ours = secrets.any(|Secret(key)| key.verify(b"", values).is_ok());
+            return if is_ours { Likeness::Certain } else { Likeness::Possible };
+        }
+        match scheme.raw_key(b"").0.verify(b"", values) {
+            Err(error) if error.code() == ErrorCode::MalformedSignature => Likeness::Unlike,
+            _ => Likeness::Certain,
+        }
     }
 
     /// Checks a declared or partly read size, so that an adapter can refuse before it has read all.
@@ -121,7 +180,7 @@ impl Engine {
         self.check_size(body.len())?;
         Ok(Request {
             body: body.into(),
-            headers: headers.scan(self.provider()).into_owned(),
+            headers: headers.scan(self.names()).into_owned(),
             now: now.unwrap_or_else(clock::now),
         })
     }
@@ -138,7 +197,7 @@ impl Engine {
         if secrets.is_empty() {
             let account = Quoted(account.unwrap_or_default());
             let message = format!("there is no secret for the account {account}");
-            return Err(Error::new(ErrorCode::UnknownAccount, message));
+            return Err(self.provider().refusal(Error::new(ErrorCode::UnknownAccount, message)));
         }
         let event = self.checks.event(secrets, &request.body, &request.headers, request.now)?;
         Ok(event.with_account(account))
@@ -148,9 +207,18 @@ impl Engine {
         self.inbox.as_ref().map_err(Error::clone)
     }
 
-    /// Whether the event is of the other environment.
+    pub(super) fn is_handshake(&self, request: &Request) -> bool {
+        self.checks.is_handshake(&request.body, &request.headers)
+    }
+
+    /// Whether the event is of the other environment, where that needs no look-up.
     pub(super) fn ignores(&self, event: &Event) -> bool {
-        self.environment.ignores(event)
+        self.environment.is_some_and(|environment| environment.ignores(event))
+    }
+
+    /// Whether the host must look up the environment of the event's account.
+    pub(super) fn needs_environment(&self, event: &Event) -> bool {
+        self.environment.is_none() && event.account().is_some() && event.environment().is_some()
     }
 
     /// A worker with no handler would set every event aside.

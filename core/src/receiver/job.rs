@@ -2,6 +2,7 @@
 
 use super::context::{Context, Subject};
 use super::observation::{Ending, Failure, Problem, Retry};
+use super::reply::Reply;
 use super::task::Step;
 use crate::{Claim, Outcome, Result};
 
@@ -37,7 +38,7 @@ impl Job {
     }
 
     /// Records how the handlers ended.
-    pub fn record(&self, context: &mut Context) -> Outcome {
+    pub fn record(&self, context: &mut Context) -> Reply {
         match self.result.as_ref().expect("the store is called after the handlers") {
             Ok(()) => {
                 let recorded = context.call_store(|| self.claim.complete());
@@ -48,7 +49,7 @@ impl Job {
     }
 
     /// `recorded` is the store's answer to completing the claim.
-    pub fn observe_success(&self, context: &mut Context, recorded: Result<()>) -> Outcome {
+    pub fn observe_success(&self, context: &mut Context, recorded: Result<()>) -> Reply {
         let ending = match recorded {
             Ok(()) if self.claim.event().stale() => Ending::Ordinary(Outcome::Stale),
             Ok(()) => Ending::Ordinary(Outcome::Handled),
@@ -57,7 +58,7 @@ impl Job {
         context.observe_ending(self.subject(), ending)
     }
 
-    fn record_failure(&self, context: &mut Context, failure: &Failure) -> Outcome {
+    fn record_failure(&self, context: &mut Context, failure: &Failure) -> Reply {
         let retry = match self.deferred {
             false => Retry::ByPlatform,
             true if self.claim.is_last_attempt() => Retry::Never,
@@ -67,12 +68,12 @@ impl Job {
             Retry::ByPlatform => self.claim.release(),
             Retry::ByWorker | Retry::Never => self.claim.fail(&failure.message),
         });
-        let outcome =
+        let reply =
             context.observe_ending(self.subject(), Ending::HandlerFailed(failure.clone(), retry));
         if let Err(error) = recorded {
             context.observe_problem(self.subject(), Problem::NotReleased(error));
         }
-        outcome
+        reply
     }
 
     fn subject(&self) -> Subject<'_> {

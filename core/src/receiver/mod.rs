@@ -3,6 +3,7 @@
 //! `delivery` and `worker` are the two state machines, which every language drives through a `task`.
 //! This file is Rust's own host: it keeps the handlers, and does the steps that a task asks for.
 
+mod builder;
 mod context;
 pub(crate) mod delivery;
 pub(crate) mod engine;
@@ -16,25 +17,26 @@ mod worker;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 use std::{fmt, thread};
 
 use zeroize::Zeroizing;
 
+pub use self::builder::ReceiverBuilder;
 use self::delivery::Account;
-use self::engine::{Engine, Settings};
+use self::engine::Engine;
 use self::observation::{Failure, Level, Log};
 pub use self::reply::Reply;
 pub use self::routes::Environment;
 use self::task::{Step, Task};
 use crate::error::panic_message;
-use crate::{Event, Headers, Provider, Result, StoreOptions};
+use crate::{Event, Headers, Provider, Result};
 
-/// Whatever a handler, or a look-up of secrets, fails with.
+/// Whatever a handler, or a look-up by account, fails with.
 pub type HandlerError = Box<dyn std::error::Error + Send + Sync>;
 
 type Handler = Box<dyn Fn(&Event) -> Result<(), HandlerError> + Send + Sync>;
-type Lookup = Box<dyn Fn(&str) -> Result<Vec<String>, HandlerError> + Send + Sync>;
+type EnvironmentLookup = Arc<dyn Fn(&str) -> Result<Environment, HandlerError> + Send + Sync>;
+type SecretsLookup = Box<dyn Fn(&str) -> Result<Vec<String>, HandlerError> + Send + Sync>;
 
 /// Runs your handlers on each authentic event, at least once and never for two events of one note
 /// at a time. It logs through the `log` crate.
@@ -55,14 +57,15 @@ type Lookup = Box<dyn Fn(&str) -> Result<Vec<String>, HandlerError> + Send + Syn
 /// ```
 pub struct Receiver {
     engine: Arc<Engine>,
-    lookup: Option<Lookup>,
+    find_secrets: Option<SecretsLookup>,
+    find_environment: Option<EnvironmentLookup>,
     handlers: Vec<Handler>,
 }
 
 impl Receiver {
     /// Starts a receiver. `store` is as for [`Dedup::new`](crate::Dedup::new).
     pub fn builder(provider: Provider, store: &str, environment: Environment) -> ReceiverBuilder {
-        ReceiverBuilder(Settings::new(provider, store, environment))
+        ReceiverBuilder::new(provider, store, Some(environment))
     }
 
     /// Adds a handler for a kind, a wire type or `*`. It does not run for stale events.
@@ -130,6 +133,13 @@ impl Receiver {
                     Ok(found) => task.found_secrets(Ok(found.iter().map(String::as_str).collect())),
                     Err(failure) => task.failed(failure),
                 },
+                Step::FindEnvironment(account) => {
+                    let find = self.find_environment.as_ref().expect("it has no fixed one");
+                    match catch(|| find(&account)) {
+                        Ok(found) => task.found_environment(Ok(found)),
+                        Err(failure) => task.failed(failure),
+                    }
+                }
                 Step::RunHandlers(event, routes) => {
                     match catch(|| routes.iter().try_for_each(|&it| self.handlers[it](&event))) {
                         Ok(()) => task.handled(),
@@ -145,70 +155,16 @@ impl Receiver {
     }
 
     fn secrets_of(&self, account: &str) -> Result<Zeroizing<Vec<String>>, HandlerError> {
-        self.lookup.as_ref().map_or(Ok(Vec::new()), |lookup| lookup(account)).map(Zeroizing::new)
+        self.find_secrets
+            .as_ref()
+            .map_or(Ok(Vec::new()), |lookup| lookup(account))
+            .map(Zeroizing::new)
     }
 }
 
 impl fmt::Debug for Receiver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Receiver").field(&self.engine).finish()
-    }
-}
-
-/// A [`Receiver`]'s options. Giving it the secrets builds the receiver.
-#[derive(Clone)]
-#[must_use]
-pub struct ReceiverBuilder(Settings);
-
-impl ReceiverBuilder {
-    /// Commits each event to the inbox and answers at once, leaving the handlers to
-    /// [`Receiver::work`]. It needs a SQLite file or PostgreSQL.
-    pub fn deferred(mut self, deferred: bool) -> Self {
-        self.0.deferred = deferred;
-        self
-    }
-
-    /// Sets the namespace, lease, retention and attempts.
-    pub fn options(mut self, options: StoreOptions) -> Self {
-        self.0.options = options;
-        self
-    }
-
-    /// As [`Verifier::with_tolerance`](crate::Verifier::with_tolerance).
-    pub fn tolerance(mut self, tolerance: Duration) -> Self {
-        self.0.checks.tolerance = tolerance;
-        self
-    }
-
-    /// As [`Verifier::with_max_body`](crate::Verifier::with_max_body).
-    pub fn max_body(mut self, bytes: usize) -> Self {
-        self.0.checks.max_body = bytes;
-        self
-    }
-
-    /// Builds a receiver with one secret, or several during a rotation.
-    pub fn secrets(self, secrets: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Receiver> {
-        let engine = Engine::new(self, Some(secrets))?;
-        Ok(Receiver { engine, lookup: None, handlers: Vec::new() })
-    }
-
-    /// Builds a receiver that serves many accounts. `lookup` gives an account's secrets, and none
-    /// for an unknown account.
-    pub fn secrets_by_account(
-        self,
-        lookup: impl Fn(&str) -> Result<Vec<String>, HandlerError> + Send + Sync + 'static,
-    ) -> Result<Receiver> {
-        let engine = Engine::new(self, None::<[&str; 0]>)?;
-        Ok(Receiver { engine, lookup: Some(Box::new(lookup)), handlers: Vec::new() })
-    }
-}
-
-/// Leaves out the store's location, which may hold a password.
-impl fmt::Debug for ReceiverBuilder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ReceiverBuilder")
-            .field("provider", &self.0.checks.provider)
-            .finish_non_exhaustive()
     }
 }
 

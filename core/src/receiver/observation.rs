@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
+use super::reply::Reply;
 use crate::{Error, ErrorClass, Event, Outcome, Provider};
 
 /// One thing that happened to a delivery, to an attempt, or to a worker.
@@ -36,8 +37,10 @@ pub enum Ending {
     Ordinary(Outcome),
     /// The request was refused, or the store could not take its event.
     NotTaken(Error),
-    /// The user's function for the account, or for its secrets, failed.
+    /// The user's function for the account, its secrets or its environment failed.
     LookupFailed(Failure),
+    /// The provider tested a new webhook with an empty request.
+    Handshake,
     /// The event is of the environment that the receiver ignores.
     OtherEnvironment,
     /// No handler wants this inline event.
@@ -104,15 +107,17 @@ impl Failure {
 }
 
 impl Ending {
-    /// The outcome, which for a delivery is also the reply.
-    pub fn outcome(&self) -> Outcome {
-        match self {
+    /// The outcome, with the status that a delivery gets for it.
+    pub fn reply(&self) -> Reply {
+        Reply::new(match self {
+            Self::NotTaken(error) | Self::NotRecorded(error) => return Reply::of_error(error),
             Self::Ordinary(outcome) => *outcome,
-            Self::NotTaken(error) | Self::NotRecorded(error) => Outcome::Error(error.code()),
             Self::LookupFailed(_) | Self::HandlerFailed(..) => Outcome::HandlerFailed,
-            Self::OtherEnvironment | Self::NoHandler | Self::SetAside => Outcome::Ignored,
+            Self::Handshake | Self::OtherEnvironment | Self::NoHandler | Self::SetAside => {
+                Outcome::Ignored
+            }
             Self::InProgress => Outcome::InProgress,
-        }
+        })
     }
 }
 
@@ -122,7 +127,7 @@ impl Observation {
         let event: &dyn Display = self.event.as_ref().map_or(&"an event", |event| event);
         let (level, message) = match &self.finding {
             Finding::Ending(ending) => ending_line(ending, event, self.attempt.unwrap_or(1))?,
-            Finding::Problem(problem) => problem_line(problem, event),
+            Finding::Problem(problem) => problem_line(problem, event, self.provider),
         };
         Some(Log { level, message })
     }
@@ -140,8 +145,12 @@ fn ending_line(ending: &Ending, event: &dyn Display, attempt: u32) -> Option<(Le
         }
         Ending::LookupFailed(failure) => (
             Level::Error,
-            format!("could not look up an account or its secret: {}", failure.for_log()),
+            format!(
+                "could not look up an account or its secret or environment: {}",
+                failure.for_log()
+            ),
         ),
+        Ending::Handshake => (Level::Info, "answered the test of a new webhook".into()),
         Ending::OtherEnvironment => {
             (Level::Info, format!("ignored {event}: it is of the other environment"))
         }
@@ -168,15 +177,16 @@ fn ending_line(ending: &Ending, event: &dyn Display, attempt: u32) -> Option<(Le
     })
 }
 
-fn problem_line(problem: &Problem, event: &dyn Display) -> (Level, String) {
+fn problem_line(problem: &Problem, event: &dyn Display, provider: Provider) -> (Level, String) {
     match problem {
         Problem::Unordered(why) => (Level::Warning, format!("{event} cannot be ordered: {why}")),
         Problem::Slow(took) => (
             Level::Warning,
             format!(
-                "{event} took {:.1} s, and the platform gives up at 10 s: \
+                "{event} took {:.1} s, and the platform gives up at {} s: \
                  make the receiver deferred, and run the handlers in a worker",
                 took.as_secs_f64(),
+                provider.spec().rules.time_limit,
             ),
         ),
         Problem::NotReleased(error) => {

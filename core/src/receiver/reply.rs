@@ -1,18 +1,28 @@
 //! What a receiver answers.
 
-use crate::Outcome;
+use crate::{Error, Outcome};
 
 /// The HTTP response to a delivery. It tells the sender the outcome and nothing more.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[must_use]
 pub struct Reply {
-    pub(super) outcome: Outcome,
+    outcome: Outcome,
+    status: u16,
 }
 
 impl Reply {
+    pub(super) fn new(outcome: Outcome) -> Self {
+        Self { outcome, status: outcome.http_status() }
+    }
+
+    /// An error knows the status that its provider needs.
+    pub(super) fn of_error(error: &Error) -> Self {
+        Self { outcome: Outcome::Error(error.code()), status: error.http_status() }
+    }
+
     /// The HTTP status.
     pub fn status(self) -> u16 {
-        self.outcome.http_status()
+        self.status
     }
 
     /// What became of the delivery.

@@ -71,6 +71,7 @@ impl Route {
             Selector::Type(event_type)
         } else {
             let mut kinds: Vec<_> = kinds(provider).map(Kind::as_str).collect();
+            kinds.sort_unstable();
             kinds.dedup();
             return Err(Error::config(format!(
                 "{} is neither a kind nor an event type of {provider}: use \"*\" or one of {}",
@@ -91,5 +92,5 @@ impl Route {
 }
 
 fn kinds(provider: Provider) -> impl Iterator<Item = Kind> {
-    provider.event_types().map(move |name| provider.kind_of(name)).chain([Kind::Unknown])
+    provider.spec().events.iter().map(|&(_, kind)| kind).chain([Kind::Unknown])
 }

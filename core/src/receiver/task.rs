@@ -12,6 +12,7 @@ use super::delivery::{Account, Delivery};
 use super::engine::{Engine, Request};
 use super::observation::{Failure, Observation};
 use super::reply::Reply;
+use super::routes::Environment;
 use super::worker::Worker;
 use crate::{Error, Event, Result};
 
@@ -22,6 +23,8 @@ pub enum Step {
     FindAccount,
     /// Call the user's function for this account's secrets, then [`Task::found_secrets`].
     FindSecrets(String),
+    /// Call the user's function for this account's environment, then [`Task::found_environment`].
+    FindEnvironment(String),
     /// Call the handlers of these routes in order, then [`Task::handled`]. A stale event may have
     /// none.
     RunHandlers(Event, Vec<usize>),
@@ -33,6 +36,12 @@ pub enum Step {
     Observe(Observation),
     /// Return. A delivery has a reply, and a worker has none.
     Done(Option<Reply>),
+}
+
+impl Step {
+    pub(super) fn find_environment(event: &Event) -> Self {
+        Self::FindEnvironment(event.account().unwrap_or_default().to_owned())
+    }
 }
 
 /// One delivery, or one run of a worker.
@@ -103,6 +112,17 @@ impl Task {
         }
     }
 
+    /// Takes what the user's function gave, or the error if that was no environment.
+    pub fn found_environment(&mut self, found: Result<Environment>) {
+        match (&mut self.role, found) {
+            (_, Err(error)) => self.failed(error.to_string().into()),
+            (Role::Delivery(delivery), Ok(found)) => {
+                delivery.found_environment(&mut self.context, found)
+            }
+            (Role::Worker(worker), Ok(found)) => worker.found_environment(found),
+        }
+    }
+
     /// Reports that every handler returned.
     pub fn handled(&mut self) {
         self.user_code_ended(Ok(()));
@@ -126,7 +146,7 @@ impl Task {
     fn user_code_ended(&mut self, result: Result<(), Failure>) {
         match &mut self.role {
             Role::Delivery(delivery) => delivery.user_code_ended(&mut self.context, result),
-            Role::Worker(worker) => worker.handlers_ended(result),
+            Role::Worker(worker) => worker.user_code_ended(result),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! The state machine of a worker: claim an event, have it handled, record that, and claim the next.
 
+use std::mem;
 use std::time::Duration;
 
 use super::context::{Context, Subject};
 use super::job::Job;
 use super::observation::{Ending, Failure, Problem};
+use super::routes::Environment;
 use super::task::Step;
 use crate::{Claim, Error, ErrorClass, Result};
 
@@ -25,6 +27,10 @@ pub(super) struct Worker {
 enum State {
     NeedsEvent,
     NeedsPause(Duration),
+    /// It has claimed an event, and the environment depends on the event's account.
+    NeedsEnvironment(Box<Job>),
+    /// It has claimed an event that it must set aside.
+    Unwanted(Box<Job>),
     Holding(Box<Job>),
     Ended(Result<()>),
 }
@@ -38,6 +44,8 @@ impl Worker {
         self.stopping |= stop;
         Ok(match self.state {
             State::Holding(ref job) => job.step(context),
+            State::NeedsEnvironment(ref job) => Step::find_environment(job.claim.event()),
+            State::Unwanted(_) => Step::CallStore,
             State::Ended(ref result) => result.clone().map(|()| Step::Done(None))?,
             State::NeedsEvent | State::NeedsPause(_) if self.stopping => Step::Done(None),
             State::NeedsEvent => Step::CallStore,
@@ -48,17 +56,33 @@ impl Worker {
         })
     }
 
-    pub fn handlers_ended(&mut self, result: Result<(), Failure>) {
-        if let State::Holding(job) = &mut self.state {
-            job.end(result);
-        }
+    pub fn found_environment(&mut self, environment: Environment) {
+        self.state = match mem::replace(&mut self.state, State::NeedsEvent) {
+            State::NeedsEnvironment(job) if environment.ignores(job.claim.event()) => {
+                State::Unwanted(job)
+            }
+            State::NeedsEnvironment(job) => State::Holding(job),
+            state => state,
+        };
+    }
+
+    /// A failed look-up spends an attempt, as a failed handler does.
+    pub fn user_code_ended(&mut self, result: Result<(), Failure>) {
+        self.state = match mem::replace(&mut self.state, State::NeedsEvent) {
+            State::NeedsEnvironment(mut job) | State::Holding(mut job) => {
+                job.end(result);
+                State::Holding(job)
+            }
+            state => state,
+        };
     }
 
     pub fn abandon(&mut self, failure: Failure) {
         self.stopping = true;
-        match &mut self.state {
-            State::Holding(job) => job.end(Err(failure)),
-            state => *state = State::Ended(Ok(())),
+        match self.state {
+            State::NeedsEnvironment(_) | State::Holding(_) => self.user_code_ended(Err(failure)),
+            State::Unwanted(_) => {}
+            _ => self.state = State::Ended(Ok(())),
         }
     }
 
@@ -66,7 +90,8 @@ impl Worker {
         let state = match &self.state {
             State::NeedsEvent => self.claim(context),
             State::Holding(job) => self.record(context, job),
-            State::NeedsPause(_) | State::Ended(_) => return,
+            State::Unwanted(job) => set_aside(context, &job.claim),
+            _ => return,
         };
         self.state = state.unwrap_or_else(|error| self.after_error(context, error));
     }
@@ -77,7 +102,7 @@ impl Worker {
         let inbox = engine.inbox()?;
         // Another provider's events in this namespace belong to another receiver's worker.
         match context.call_store(|| inbox.next_of(engine.provider()))? {
-            Some(claim) => accept(context, claim),
+            Some(claim) => Ok(accept(context, claim)),
             None if self.until_idle => Ok(State::Ended(Ok(()))),
             None => Ok(State::NeedsPause(IDLE_PAUSE)),
         }
@@ -86,14 +111,14 @@ impl Worker {
     /// A success is recorded in the commit that claims the next event, which saves a sync.
     fn record(&self, context: &mut Context, job: &Job) -> Result<State> {
         if self.stopping || !matches!(job.result, Some(Ok(()))) {
-            job.record(context);
+            let _ = job.record(context);
             return Ok(State::NeedsEvent);
         }
         let (recorded, next) = context
             .call_store(|| Ok(context.engine.inbox()?.complete_and_next(&job.claim)))
             .unwrap_or_else(|error| (Err(error), None));
-        job.observe_success(context, recorded);
-        next.map_or(Ok(State::NeedsEvent), |claim| accept(context, claim))
+        let _ = job.observe_success(context, recorded);
+        Ok(next.map_or(State::NeedsEvent, |claim| accept(context, claim)))
     }
 
     fn after_error(&self, context: &mut Context, error: Error) -> State {
@@ -105,15 +130,21 @@ impl Worker {
     }
 }
 
-/// Makes a job of a claimed event, or sets it aside if no handler wants it.
-fn accept(context: &mut Context, claim: Claim) -> Result<State> {
-    let event = claim.event();
-    if context.engine.has_route(event) && !context.engine.ignores(event) {
-        return Ok(State::Holding(Box::new(Job::deferred(claim))));
+fn accept(Context { engine, .. }: &Context, claim: Claim) -> State {
+    let job = Box::new(Job::deferred(claim));
+    let event = job.claim.event();
+    if !engine.has_route(event) || engine.ignores(event) {
+        State::Unwanted(job)
+    } else if engine.needs_environment(event) {
+        State::NeedsEnvironment(job)
+    } else {
+        State::Holding(job)
     }
-    // This is a second call, made on the thread that the first already has.
-    context.start_clock();
+}
+
+fn set_aside(context: &mut Context, claim: &Claim) -> Result<State> {
     context.call_store(|| claim.leave_unmatched())?;
-    context.observe_ending(Subject::Attempt(event, claim.attempts()), Ending::SetAside);
+    let _ =
+        context.observe_ending(Subject::Attempt(claim.event(), claim.attempts()), Ending::SetAside);
     Ok(State::NeedsEvent)
 }

@@ -9,11 +9,8 @@ use hmac::digest::CtOutput;
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use super::{Key, MAX_HEADER_BYTES, Scheme, Secret};
+use super::{Key, Scheme, SchemeKind, Secret, unix_time};
 use crate::{Error, ErrorCode, Result};
-
-/// Any 18 digits fit an `i64`.
-const MAX_TIMESTAMP_DIGITS: usize = 18;
 
 /// An HMAC's output. Its `==` takes constant time.
 type Tag = CtOutput<Hmac<Sha256>>;
@@ -23,6 +20,10 @@ pub(crate) struct Timestamped {
 }
 
 impl Scheme for Timestamped {
+    fn kind(&self) -> SchemeKind {
+        SchemeKind::Timestamped
+    }
+
     fn headers(&self) -> &[&'static str] {
         std::slice::from_ref(&self.header)
     }
@@ -47,7 +48,7 @@ impl HmacKey {
 
 impl Key for HmacKey {
     fn verify(&self, body: &[u8], headers: &[Cow<'_, [u8]>]) -> Result<Option<i64>> {
-        let Header { timestamp, tags } = Header::parse(&headers[0])?;
+        let Header { timestamp, signed_at, tags } = Header::parse(&headers[0])?;
         if !tags.contains(&self.tag(timestamp, body)) {
             return Err(Error::new(
                 ErrorCode::SignatureMismatch,
@@ -56,7 +57,7 @@ impl Key for HmacKey {
                  written again",
             ));
         }
-        Ok(Some(timestamp.iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'))))
+        Ok(Some(signed_at))
     }
 
     fn sign(&self, _event_id: &str, body: &[u8], now: i64) -> Vec<String> {
@@ -68,15 +69,13 @@ impl Key for HmacKey {
 struct Header<'a> {
     /// Signed as the digits that came, leading zeros included.
     timestamp: &'a [u8],
+    signed_at: i64,
     tags: Vec<Tag>,
 }
 
 impl<'a> Header<'a> {
     /// Skips unknown fields and unreadable tags, which a later version of the scheme may add.
     fn parse(value: &'a [u8]) -> Result<Self> {
-        if value.len() > MAX_HEADER_BYTES {
-            return Err(malformed("it is longer than 4096 bytes"));
-        }
         let (mut timestamp, mut tags) = (None, Vec::new());
         for field in value.split(|&byte| byte == b',') {
             let Some(equals) = field.iter().position(|&byte| byte == b'=') else { continue };
@@ -91,21 +90,16 @@ impl<'a> Header<'a> {
             }
         }
         let timestamp = timestamp.ok_or_else(|| malformed("it has no t"))?;
-        if !(1..=MAX_TIMESTAMP_DIGITS).contains(&timestamp.len())
-            || !timestamp.iter().all(u8::is_ascii_digit)
-        {
-            return Err(malformed("t is not 1 to 18 digits"));
-        }
+        let signed_at = unix_time(timestamp).ok_or_else(|| malformed("t is not 1 to 18 digits"))?;
         if tags.is_empty() {
             return Err(malformed("it has no v1 of 64 hex digits"));
         }
-        Ok(Self { timestamp, tags })
+        Ok(Self { timestamp, signed_at, tags })
     }
 }
 
 fn malformed(reason: &str) -> Error {
-    Error::new(
-        ErrorCode::MalformedSignature,
-        format!("the signature header is not t=<Unix seconds>,v1=<64 hex digits>: {reason}"),
-    )
+    super::malformed(format!(
+        "the signature header is not t=<Unix seconds>,v1=<64 hex digits>: {reason}"
+    ))
 }

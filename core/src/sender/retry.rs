@@ -20,9 +20,10 @@ pub struct RetrySchedule {
 }
 
 impl RetrySchedule {
-    /// The schedule that the provider documents.
+    /// The schedule that the provider documents. Where it publishes none,
+    /// [`delay_after`](Self::delay_after) fails.
     pub fn new(provider: Provider) -> Self {
-        Self { delays: provider.spec().retry_delays }
+        Self { delays: provider.spec().rules.retry_delays }
     }
 
     /// How many attempts a delivery gets, the first included.
@@ -33,6 +34,9 @@ impl RetrySchedule {
     /// The wait after the given attempt fails, or `None` once the attempts are spent. The first
     /// attempt is 1, and 0 is an error.
     pub fn delay_after(self, attempt: u32) -> Result<Option<Duration>> {
+        if self.delays.is_empty() {
+            return Err(Error::config("this provider does not publish its waits between attempts"));
+        }
         let index = attempt.checked_sub(1).ok_or_else(not_an_attempt)?;
         Ok(self.delays.get(index as usize).copied().map(Duration::from_secs))
     }

@@ -107,13 +107,16 @@ impl Claim {
     pub(super) fn new(ledger: &Ledger, request: Request, decision: &Decision) -> Self {
         let status = match decision.verdict {
             Verdict::Granted => ClaimStatus::Acquired,
-            Verdict::Refused => ClaimStatus::Done,
+            Verdict::Refused | Verdict::Skipped => ClaimStatus::Done,
             Verdict::Busy | Verdict::Buried => ClaimStatus::InProgress,
         };
         let event = request.event.clone().with_stale(decision.is_stale(&request.event));
         let attempts = decision.after.record.map_or(0, |record| record.attempts as u32);
-        let held = (status == ClaimStatus::Acquired)
-            .then_some(Request { guess: decision.after, ..request });
+        let held = (status == ClaimStatus::Acquired).then(|| Request {
+            guess: decision.after,
+            event: event.clone(),
+            ..request
+        });
         Self { status, event, attempts, ledger: ledger.clone(), held: Mutex::new(held) }
     }
 

@@ -18,8 +18,8 @@ use crate::{Event, Provider, Result, db, random};
 const REPORT_TIME: Duration = Duration::from_secs(60);
 
 /// `next` stays with a provider for this many events, so that an idle one is rarely asked and a
-/// backlog does not hold up the other.
-const STREAK: usize = 16;
+/// backlog does not hold up the others.
+const STREAK: usize = 64;
 
 /// Only a worker asks which events were buried, so the list must not grow for anyone else.
 const MAX_BURIED: usize = 100;
@@ -117,7 +117,7 @@ impl Inbox {
         while let Some((request, decision)) = self.dequeue(None, provider, deadline)?.taken {
             match decision.verdict {
                 Verdict::Granted => return Ok(Some(Claim::new(&self.ledger, request, &decision))),
-                Verdict::Buried => deadline = db::deadline(),
+                Verdict::Buried | Verdict::Skipped => deadline = db::deadline(),
                 // Another worker got to this note first.
                 Verdict::Busy | Verdict::Refused if Instant::now() < deadline => {}
                 Verdict::Busy | Verdict::Refused => return Err(db::timed_out()),

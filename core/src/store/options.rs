@@ -13,6 +13,7 @@ pub struct StoreOptions {
     lease: Duration,
     retention: Duration,
     max_attempts: u32,
+    pub(crate) once_per_state: Option<bool>,
 }
 
 impl Default for StoreOptions {
@@ -23,6 +24,7 @@ impl Default for StoreOptions {
             // A manual resend reuses its id for the 30 days that the platform keeps its history.
             retention: Duration::from_secs(35 * 86_400),
             max_attempts: 10,
+            once_per_state: None,
         }
     }
 }
@@ -60,6 +62,7 @@ impl StoreOptions {
             lease: milliseconds("lease", self.lease)?,
             retention: milliseconds("retention", self.retention)?,
             max_attempts: self.max_attempts.into(),
+            once_per_state: self.once_per_state,
         };
         Ok((key::name("namespace", &self.namespace)?, limits))
     }

@@ -63,4 +63,7 @@ impl NoteRecord {
 pub(super) struct Snapshot {
     pub record: Option<Record>,
     pub note: Option<NoteRecord>,
+    /// There once the note has reached the event's settled state. It is kept as a note's record is,
+    /// under a key of its own, and its `token` says which event got there.
+    pub reached: Option<NoteRecord>,
 }

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
-use crate::scheme::{MAX_HEADER_BYTES, MAX_HEADERS};
+use crate::providers::HeaderNames;
+use crate::scheme::{MAX_HEADER_BYTES, MAX_HEADERS, SchemeKind, malformed};
 use crate::{Error, ErrorCode, Provider, Result};
 
 /// A request's headers, or the signature header's value alone.
@@ -13,31 +14,27 @@ use crate::{Error, ErrorCode, Provider, Result};
 /// `HTTP_X_WEBHOOK_SIGNATURE`.
 pub trait Headers {
     #[doc(hidden)]
-    fn scan(&self, provider: Provider) -> HeaderScan<'_>;
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_>;
 }
 
 /// Collects the headers that a provider's scheme needs, as a binding walks a request's.
-#[derive(Debug, Clone)]
+/// It has no `Debug`, because a value may be a token.
+#[derive(Clone)]
 pub struct HeaderScan<'a> {
-    provider: Provider,
-    /// In the order of [`names`](Self::names).
+    names: HeaderNames,
+    /// In the order of [`HeaderNames::all`].
     values: [Cow<'a, [u8]>; MAX_HEADERS],
     /// Another provider's signature header that was seen, for the error message.
     foreign: Option<&'static str>,
 }
 
 impl<'a> HeaderScan<'a> {
-    /// The signature header's place in [`names`](Self::names).
+    /// The signature header's place in [`HeaderNames::all`].
     pub const SIGNATURE: usize = 0;
 
-    /// The headers that a binding must pass for this provider.
-    pub fn names(provider: Provider) -> &'static [&'static str] {
-        provider.spec().scheme.headers()
-    }
-
     /// Starts with no header seen.
-    pub fn new(provider: Provider) -> Self {
-        Self { provider, values: Default::default(), foreign: None }
+    pub fn new(names: HeaderNames) -> Self {
+        Self { names, values: Default::default(), foreign: None }
     }
 
     /// Takes a header's name. If the scheme needs it, returns the place to push its values to.
@@ -47,10 +44,12 @@ impl<'a> HeaderScan<'a> {
             Some((prefix, rest)) if prefix.eq_ignore_ascii_case(b"HTTP_") => rest,
             _ => name,
         };
-        let place = Self::names(self.provider).iter().position(|own| same_name(name, own));
+        let place = self.names.all().position(|own| same_name(name, own));
         if place.is_none() && self.foreign.is_none() {
+            // `Authorization` is too common to point to a provider.
             let mut known = Provider::ALL.iter().map(|other| other.signature_header());
-            self.foreign = known.find(|header| same_name(name, header));
+            self.foreign =
+                known.find(|&it| same_name(name, it) && !matches!(it, "" | "Authorization"));
         }
         place
     }
@@ -67,14 +66,20 @@ impl<'a> HeaderScan<'a> {
         }
     }
 
-    /// A value for each of the scheme's headers, or the error for the first that is missing.
+    /// A value for each of the scheme's headers, or the error for the first that is missing or too
+    /// long.
     pub(crate) fn values(&self) -> Result<&[Cow<'a, [u8]>]> {
-        let names = Self::names(self.provider);
-        let values = &self.values[..names.len()];
-        match values.iter().position(|value| value.trim_ascii().is_empty()) {
-            None => Ok(values),
-            Some(place) => Err(self.missing(names[place])),
+        let mut count = 0;
+        for (name, value) in self.names.all().zip(&self.values) {
+            if value.trim_ascii().is_empty() {
+                return Err(self.missing(name));
+            }
+            if value.len() > MAX_HEADER_BYTES {
+                return Err(malformed(format!("the {name} header is longer than 4096 bytes")));
+            }
+            count += 1;
         }
+        Ok(&self.values[..count])
     }
 
     /// A copy that outlives the request.
@@ -84,17 +89,22 @@ impl<'a> HeaderScan<'a> {
     }
 
     fn missing(&self, header: &str) -> Error {
+        let provider = self.names.provider;
         let message = match self.foreign {
-            Some(foreign) => {
+            Some(foreign) if foreign != provider.signature_header() => {
                 let senders = Provider::ALL.iter().filter(|it| it.signature_header() == foreign);
                 format!(
                     "the request has no {header} header, but it has {foreign}: \
-                     it needs a verifier for {}, not \"{}\"",
+                     it needs a verifier for {}, not \"{provider}\"",
                     Provider::quoted_list(senders),
-                    self.provider,
                 )
             }
-            None => format!(
+            _ if provider.scheme_kind() == SchemeKind::Token => format!(
+                "the request has no {header} header, or a blank one: the webhook has no token, \
+                 or has it under another name, or a server dropped the header. Apache and some \
+                 proxies drop Authorization unless they are told to pass it"
+            ),
+            _ => format!(
                 "the request has no {header} header, or a blank one: \
                  it was not signed, or a proxy dropped the header"
             ),
@@ -102,12 +112,12 @@ impl<'a> HeaderScan<'a> {
         Error::new(ErrorCode::MissingSignature, message)
     }
 
-    fn of_pairs<K, V>(provider: Provider, pairs: impl Iterator<Item = (&'a K, &'a V)>) -> Self
+    fn of_pairs<K, V>(names: HeaderNames, pairs: impl Iterator<Item = (&'a K, &'a V)>) -> Self
     where
         K: AsRef<[u8]> + 'a,
         V: AsRef<[u8]> + 'a,
     {
-        let mut scan = Self::new(provider);
+        let mut scan = Self::new(names);
         for (name, value) in pairs {
             if let Some(place) = scan.wants(name.as_ref()) {
                 scan.push(place, value.as_ref());
@@ -120,84 +130,85 @@ impl<'a> HeaderScan<'a> {
 fn same_name(given: &[u8], header: &str) -> bool {
     given.len() == header.len()
         && given.iter().zip(header.bytes()).all(|(&given, wanted)| {
-            given.eq_ignore_ascii_case(&wanted) || (given, wanted) == (b'_', b'-')
+            given.eq_ignore_ascii_case(&wanted)
+                || matches!((given, wanted), (b'_', b'-') | (b'-', b'_'))
         })
 }
 
 impl Headers for HeaderScan<'_> {
-    fn scan(&self, _: Provider) -> HeaderScan<'_> {
+    fn scan(&self, _: HeaderNames) -> HeaderScan<'_> {
         let values = self.values.each_ref().map(|value| Cow::Borrowed(&**value));
         HeaderScan { values, ..*self }
     }
 }
 
 impl Headers for [u8] {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        let mut scan = HeaderScan::new(provider);
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
+        let mut scan = HeaderScan::new(names);
         scan.push(HeaderScan::SIGNATURE, self);
         scan
     }
 }
 
 impl Headers for str {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        self.as_bytes().scan(provider)
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
+        self.as_bytes().scan(names)
     }
 }
 
 impl Headers for String {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        self.as_bytes().scan(provider)
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
+        self.as_bytes().scan(names)
     }
 }
 
 impl<T: Headers + ?Sized> Headers for &T {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        T::scan(self, provider)
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
+        T::scan(self, names)
     }
 }
 
 impl<T: Headers> Headers for Option<T> {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
         match self {
-            Some(headers) => headers.scan(provider),
-            None => HeaderScan::new(provider),
+            Some(headers) => headers.scan(names),
+            None => HeaderScan::new(names),
         }
     }
 }
 
 impl<K: AsRef<[u8]>, V: AsRef<[u8]>> Headers for [(K, V)] {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        HeaderScan::of_pairs(provider, self.iter().map(|(name, value)| (name, value)))
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
+        HeaderScan::of_pairs(names, self.iter().map(|(name, value)| (name, value)))
     }
 }
 
 impl<K: AsRef<[u8]>, V: AsRef<[u8]>, const N: usize> Headers for [(K, V); N] {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        self.as_slice().scan(provider)
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
+        self.as_slice().scan(names)
     }
 }
 
 impl<K: AsRef<[u8]>, V: AsRef<[u8]>> Headers for Vec<(K, V)> {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        self.as_slice().scan(provider)
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
+        self.as_slice().scan(names)
     }
 }
 
 impl<K: AsRef<[u8]>, V: AsRef<[u8]>, S> Headers for HashMap<K, V, S> {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        HeaderScan::of_pairs(provider, self.iter())
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
+        HeaderScan::of_pairs(names, self.iter())
     }
 }
 
 impl<K: AsRef<[u8]>, V: AsRef<[u8]>> Headers for BTreeMap<K, V> {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        HeaderScan::of_pairs(provider, self.iter())
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
+        HeaderScan::of_pairs(names, self.iter())
     }
 }
 
 impl Headers for http::HeaderMap {
-    fn scan(&self, provider: Provider) -> HeaderScan<'_> {
-        HeaderScan::of_pairs(provider, self.iter())
+    fn scan(&self, names: HeaderNames) -> HeaderScan<'_> {
+        HeaderScan::of_pairs(names, self.iter())
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 pub use self::headers::{HeaderScan, Headers};
+use crate::providers::HeaderNames;
 use crate::scheme::Secret;
 use crate::{Error, ErrorCode, Event, Provider, Result, clock};
 
@@ -35,7 +36,24 @@ impl Verifier {
         provider: Provider,
         secrets: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self> {
-        let checks = Checks::new(provider);
+        Self::with_names(HeaderNames::new(provider, None)?, secrets)
+    }
+
+    /// [`new`](Self::new) for a provider that sends a token, in a header whose name you chose.
+    /// PlugNotas needs this.
+    pub fn with_header(
+        provider: Provider,
+        secrets: impl IntoIterator<Item = impl AsRef<str>>,
+        header: &str,
+    ) -> Result<Self> {
+        Self::with_names(HeaderNames::new(provider, Some(header))?, secrets)
+    }
+
+    fn with_names(
+        names: HeaderNames,
+        secrets: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self> {
+        let checks = Checks::new(names);
         let secrets = checks.secrets(secrets)?;
         if secrets.is_empty() {
             return Err(Secret::missing());
@@ -43,7 +61,8 @@ impl Verifier {
         Ok(Self { checks, secrets })
     }
 
-    /// Sets how far the signing time may be from now, on either side. Zero means zero.
+    /// Sets how far the signing time may be from now, on either side. Zero means zero. It has no
+    /// effect where the provider signs no time.
     #[must_use]
     pub fn with_tolerance(mut self, tolerance: Duration) -> Self {
         self.checks.tolerance = tolerance;
@@ -59,7 +78,11 @@ impl Verifier {
 
     /// The provider whose deliveries this verifier takes.
     pub fn provider(&self) -> Provider {
-        self.checks.provider
+        self.checks.names.provider
+    }
+
+    pub(crate) fn names(&self) -> HeaderNames {
+        self.checks.names
     }
 
     /// Verifies a delivery and reads its event. `body` must be the bytes as they arrived.
@@ -97,23 +120,19 @@ impl Verifier {
 /// A verifier's settings without its secrets, since a receiver may look those up for each request.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Checks {
-    pub provider: Provider,
+    pub names: HeaderNames,
     pub tolerance: Duration,
     pub max_body: usize,
 }
 
 impl Checks {
-    pub fn new(provider: Provider) -> Self {
-        Self {
-            provider,
-            tolerance: Verifier::DEFAULT_TOLERANCE,
-            max_body: Verifier::DEFAULT_MAX_BODY,
-        }
+    pub fn new(names: HeaderNames) -> Self {
+        Self { names, tolerance: Verifier::DEFAULT_TOLERANCE, max_body: Verifier::DEFAULT_MAX_BODY }
     }
 
     /// Prepares the secrets that are not blank, which may leave none.
     pub fn secrets(&self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<Secret>> {
-        Secret::list(self.provider.spec().scheme, texts)
+        Secret::list(self.names.provider.spec().scheme, texts)
     }
 
     pub fn event(
@@ -124,7 +143,7 @@ impl Checks {
         now: i64,
     ) -> Result<Event> {
         let signed_at = self.signature(secrets, body, headers, now)?;
-        Event::parse(self.provider, body, signed_at)
+        Event::parse(self.names.provider, body, signed_at)
     }
 
     pub fn size(&self, bytes: usize) -> Result<()> {
@@ -143,9 +162,27 @@ impl Checks {
         headers: &dyn Headers,
         now: i64,
     ) -> Result<Timestamp> {
+        self.authenticate(secrets, body, headers, now).map_err(|it| self.names.provider.refusal(it))
+    }
+
+    /// Whether this is the empty, unsigned request with which the provider tests a new webhook.
+    pub fn is_handshake(&self, body: &[u8], headers: &dyn Headers) -> bool {
+        let is_missing = |error: Error| error.code() == ErrorCode::MissingSignature;
+        self.names.provider.spec().rules.has_handshake
+            && body.is_empty()
+            && headers.scan(self.names).values().is_err_and(is_missing)
+    }
+
+    fn authenticate(
+        &self,
+        secrets: &[Secret],
+        body: &[u8],
+        headers: &dyn Headers,
+        now: i64,
+    ) -> Result<Timestamp> {
         let arrived_at = clock::from_unix("now", now)?;
         self.size(body.len())?;
-        let scan = headers.scan(self.provider);
+        let scan = headers.scan(self.names);
         let values = scan.values()?;
         let mut refusal = None;
         for Secret(key) in secrets {

@@ -16,6 +16,7 @@ mod lost_reply;
 mod opening;
 mod receiver;
 mod schema;
+mod states;
 mod table;
 mod upkeep;
 mod worker;

@@ -53,18 +53,18 @@ fn run_file(path: &Path) -> usize {
 
 fn delivery(case: &Value) -> Result<()> {
     let secrets = case["secrets"].as_array().unwrap().iter().filter_map(Value::as_str);
-    let mut verifier = Verifier::new(text(&case["provider"]).parse()?, secrets)?;
+    let provider = text(&case["provider"]).parse()?;
+    let mut verifier = match case["header"].as_str() {
+        Some(header) => Verifier::with_header(provider, secrets, header),
+        None => Verifier::new(provider, secrets),
+    }?;
     if let Some(seconds) = case["tolerance"].as_u64() {
         verifier = verifier.with_tolerance(Duration::from_secs(seconds));
     }
     if let Some(bytes) = case["max_body"].as_u64() {
         verifier = verifier.with_max_body(bytes as usize);
     }
-    let mut headers = Vec::new();
-    for (name, values) in case["headers"].as_object().unwrap() {
-        let values = values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice);
-        headers.extend(values.iter().map(|value| (name, text(value))));
-    }
+    let headers = headers(&case["headers"]);
     let now = case["now"].as_i64().unwrap();
 
     let verified = verifier.verify_at(body(case), &headers, now);
@@ -123,6 +123,15 @@ fn assert_has(actual: &Value, expected: &Value, case: &Value) {
             assert_eq!(actual.get(key), Some(value), "{}: {key}", case["name"]);
         }
     }
+}
+
+fn headers(given: &Value) -> Vec<(&String, &str)> {
+    let mut headers = Vec::new();
+    for (name, values) in given.as_object().unwrap() {
+        let values = values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice);
+        headers.extend(values.iter().map(|value| (name, text(value))));
+    }
+    headers
 }
 
 fn body(case: &Value) -> Vec<u8> {

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use fiscalhook::{Event, HandlerError, Receiver, Result, StoreOptions};
 use serde_json::{Value, json};
 
-use super::text;
+use super::{headers, text};
 
 pub fn run(case: &Value) -> Result<()> {
     let directory = tempfile::tempdir().unwrap();
@@ -29,9 +29,12 @@ pub fn run(case: &Value) -> Result<()> {
         if step["action"] == "work" {
             hooks.work_until_idle()?;
         } else {
-            let (body, signature) = (text(&step["body"]), text(&step["signature"]));
-            let reply =
-                hooks.handle_with(body, signature, step["account"].as_str(), case["now"].as_i64());
+            let (body, account, now) =
+                (text(&step["body"]), step["account"].as_str(), case["now"].as_i64());
+            let reply = match step["signature"].as_str() {
+                Some(signature) => hooks.handle_with(body, signature, account, now),
+                None => hooks.handle_with(body, headers(&step["headers"]), account, now),
+            };
             assert_eq!(reply.body(), json!({"outcome": step["outcome"]}).to_string(), "{place}");
             assert_eq!(step["status"], reply.status(), "{place}");
         }
@@ -42,13 +45,22 @@ pub fn run(case: &Value) -> Result<()> {
 
 fn receiver(case: &Value, step: &Value, store: &str) -> Result<Receiver> {
     let namespace = step["namespace"].as_str().unwrap_or("default");
-    let builder = Receiver::builder(
+    let mut builder = Receiver::builder(
         text(&case["provider"]).parse()?,
         store,
-        text(&case["environment"]).parse()?,
+        case["environment"].as_str().unwrap_or("any").parse()?,
     )
     .deferred(step["deferred"] == true)
     .options(StoreOptions::default().namespace(namespace));
+    if let Some(header) = case["header"].as_str() {
+        builder = builder.header(header);
+    }
+    if let Some(once_per_state) = case["once_per_state"].as_bool() {
+        builder = builder.once_per_state(once_per_state);
+    }
+    if let Some(names) = case["environment"].as_object().cloned() {
+        builder = builder.environment_by_account(move |account| Ok(text(&names[account]).parse()?));
+    }
     let secret = text(&case["secret"]).to_owned();
     if step["account"].is_null() {
         return builder.secrets([secret]);

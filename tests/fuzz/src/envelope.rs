@@ -9,6 +9,17 @@ const SECRET: &str = "whsec_fuzz";
 const NOW: i64 = 1_700_000_000;
 
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {
+    for &provider in bridge::PROVIDERS {
+        let values = serde_json::json!({
+            "provider": provider.as_str(),
+            "body": String::from_utf8_lossy(body),
+            "signed_at": "2023-11-14T22:13:20Z",
+        });
+        if let Ok(event) = Event::from_trusted(&values) {
+            let again = Event::from_trusted(&serde_json::to_value(&event).unwrap()).unwrap();
+            assert_eq!((again.id(), again.kind()), (event.id(), event.kind()));
+        }
+    }
     let header = sign_at(SECRET, body, NOW).unwrap();
     let plain = serde_json::from_slice::<Value>(body).ok();
     for (provider, [type_key, data_key, access_key]) in [
@@ -30,7 +41,7 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
         let Some(event) = event else { continue };
         assert_eq!(event.data(), &plain[data_key]);
         if let (Some(note), Some(key)) = (event.note(), plain[data_key][access_key].as_str()) {
-            assert_eq!(note.access_key(), Some(key));
+            assert!(note.access_key().is_some_and(|unprefixed| key.ends_with(unprefixed)));
         }
     }
 });

@@ -1,69 +1,29 @@
 //! Tests a running receiver from outside, with a short fixed list of requests.
 
-use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use bridge::{Answer, TrialKey};
-use fiscalhook::testing::{self, Delivery, DeliveryBuilder};
-use fiscalhook::{Kind, Provider, Result, Timestamp, Verifier};
+use bridge::{Answer, Rules};
+use fiscalhook::testing::Delivery;
+use fiscalhook::{Kind, Result, Timestamp};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::task::JoinSet;
 
+use super::forgeries;
+use super::samples::{Samples, new_ref};
+use super::verdicts::{Seen, Verdict, accepted, describe, handled_once, refused, shown_to_be};
 use crate::poster::Poster;
 
-/// Twice the providers' five minutes.
-const OUTSIDE_WINDOW: i64 = 600;
 const COPIES: usize = 5;
 
-/// Each check's name and its fix, in the order in which they run.
-const CHECKS: [(&str, &str); 15] = [
-    (
-        "genuine",
-        "Use this endpoint's whole secret, whsec_ included, on the raw body. Then answer 2xx.",
-    ),
-    (
-        "accented",
-        "Verify the bytes as they arrived, not JSON or text that was decoded and written again.",
-    ),
-    ("large", "Raise the body limit of the route and of any proxy: 4 MiB is ample."),
-    ("unknown type", "Answer 2xx to a type that you do not know, or it is retried for a day."),
-    ("duplicate", "Remember each event's id. Answer 2xx to a repeat, and do nothing more."),
-    ("simultaneous", "Claim the id atomically before the work, and answer 503 while it is held."),
-    ("out of order", "Answer 2xx, and never let an older state overwrite a newer one."),
-    ("tampered", "Check the signature before anything else, and answer 401 if it differs."),
-    ("unsigned", "Answer 401 when the signature header is missing."),
-    ("malformed header", "Answer 401 to a header that cannot be read."),
-    (
-        "empty-key signature",
-        "The receiver's secret is empty or unset: make it refuse to start that way.",
-    ),
-    ("old timestamp", "Answer 401 when t is more than 5 minutes ago."),
-    (
-        "future timestamp",
-        "Answer 401 when t is more than 5 minutes ahead, too: compare abs(now - t).",
-    ),
-    ("10 s limit", "Store the event, answer, and do the work afterwards."),
-    ("redirects", "Register the final URL. A missing slash or a login wall is the usual cause."),
-];
-
-/// How a check came out.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    /// The receiver did right.
-    Pass,
-    /// It did wrong.
-    Fail,
-    /// It cannot be seen from outside.
-    Inconclusive,
-}
+/// No one library writes a body like this, so none can write it again.
+const ACCENTED: &str = r#"{ "observacao":  "Ação, a\u00e7\u00e3o, 1/2, 1\/2, ☕", "valor": 1.50 }"#;
 
 /// One row of the audit.
 #[derive(Debug, Clone, Serialize)]
 pub struct Finding {
     /// The check's name.
-    pub check: &'static str,
+    pub check: String,
     /// How it came out.
     pub verdict: Verdict,
     /// What the receiver did.
@@ -72,227 +32,148 @@ pub struct Finding {
     pub fix: Option<&'static str>,
 }
 
-type Seen = (Verdict, String);
+/// What a check sends, and so how it is judged.
+enum Test {
+    Accept(Delivery),
+    Refuse(Vec<Delivery>),
+    /// The second of these must get this outcome.
+    Second(Delivery, Delivery, &'static str),
+    AtOnce(Delivery),
+}
 
 /// Runs every check. The inner error is why the receiver could not be reached at all.
-pub async fn audit(
-    poster: &Poster,
-    provider: Provider,
-    secret: &str,
-) -> Result<Result<Vec<Finding>, String>> {
-    let run = Run { poster, provider, secret, log: RefCell::default() };
-    let first = run.send(run.note(Kind::Authorized, &new_ref()?).build()?).await;
+pub async fn audit(poster: &Poster, samples: Samples<'_>) -> Result<Result<Vec<Finding>, String>> {
+    let rules = bridge::rules(samples.names.provider);
+    let mut run = Run { poster, rules, log: Vec::new() };
+    let first = run.send(samples.fresh()?.build()?).await;
     if let (None, Some(error), false) = (first.status, &first.error, first.is_timeout()) {
         return Ok(Err(error.clone()));
     }
-    let mut seen = vec![accepted(&first)];
-    if first.is_success() {
-        seen.extend(run.good_requests().await?);
-        seen.extend(run.repeats().await?);
-        seen.extend(run.bad_requests().await?);
-    } else {
+    let fix = "Use this endpoint's whole secret or token, and the raw body. Then answer 200.";
+    let mut findings = vec![finding("genuine", fix, accepted(&first, rules))];
+    for (name, fix, test) in checks(samples, rules)? {
         // A receiver that refuses everything would pass half of them.
-        seen.resize(
-            CHECKS.len() - 2,
-            (Verdict::Inconclusive, "a genuine event must pass first".into()),
-        );
+        let seen = match first.is_success() {
+            true => run.judge(test).await,
+            false => (Verdict::Inconclusive, "a genuine event must pass first".into()),
+        };
+        findings.push(finding(name, fix, seen));
     }
-    seen.extend(run.overall());
-    let findings = CHECKS.into_iter().zip(seen).map(|((check, fix), (verdict, observed))| {
-        Finding { check, verdict, observed, fix: (verdict == Verdict::Fail).then_some(fix) }
-    });
-    Ok(Ok(findings.collect()))
+    findings.extend(run.overall());
+    Ok(Ok(findings))
+}
+
+/// Each check's name, its fix and its test, in the order in which they run.
+fn checks(samples: Samples<'_>, rules: &Rules) -> Result<Vec<(&'static str, &'static str, Test)>> {
+    let (repeated, reference) = (samples.fresh()?.build()?, new_ref()?);
+    let cancellation = samples.note(Kind::Cancelled, &reference).build()?;
+    let earlier = Timestamp::now() - Duration::from_secs(60);
+    let late = samples.note(Kind::Authorized, &reference).created_at(earlier).build()?;
+    let mut checks = vec![
+        (
+            "accented",
+            "Verify the bytes as they arrived, not JSON or text that was decoded and written again.",
+            Test::Accept(samples.with_member(ACCENTED)?),
+        ),
+        (
+            "large",
+            "Raise the body limit of the route and of any proxy: 4 MiB is ample.",
+            Test::Accept(samples.with_member(&json!("x".repeat(256 << 10)).to_string())?),
+        ),
+        (
+            "unknown type",
+            "Answer 200 to a type that you do not know, or it is retried for a day.",
+            Test::Accept(samples.unknown_type()?),
+        ),
+        (
+            "duplicate",
+            "Remember each event. Answer 200 to a repeat, and do nothing more.",
+            Test::Second(repeated.clone(), repeated, "duplicate"),
+        ),
+        (
+            "simultaneous",
+            "Claim the event atomically before the work, and answer 503 while it is held.",
+            Test::AtOnce(samples.fresh()?.build()?),
+        ),
+        (
+            "out of order",
+            "Answer 200, and never let an older state overwrite a newer one.",
+            Test::Second(cancellation, late, "stale"),
+        ),
+    ];
+    if rules.has_handshake {
+        let fix = "Answer 200 to an empty, unsigned POST, or the webhook cannot be registered.";
+        checks.push(("handshake", fix, Test::Accept(samples.handshake()?)));
+    }
+    let forgeries = forgeries::all(samples)?.into_iter();
+    checks.extend(forgeries.map(|(name, fix, requests)| (name, fix, Test::Refuse(requests))));
+    Ok(checks)
+}
+
+fn finding(check: &str, fix: &'static str, (verdict, observed): Seen) -> Finding {
+    let fix = (verdict == Verdict::Fail).then_some(fix);
+    Finding { check: check.to_owned(), verdict, observed, fix }
 }
 
 struct Run<'a> {
     poster: &'a Poster,
-    provider: Provider,
-    secret: &'a str,
-    log: RefCell<Vec<(Answer, Duration)>>,
+    rules: &'a Rules,
+    log: Vec<(Answer, Duration)>,
 }
 
 impl Run<'_> {
-    async fn good_requests(&self) -> Result<[Seen; 3]> {
-        // No one library writes a body like this, so none can write it again.
-        let accented = r#"{ "observacao":  "Ação, a\u00e7\u00e3o, 1/2, 1\/2, ☕", "valor": 1.50 }"#;
-        let large = json!("x".repeat(256 << 10)).to_string();
-        // It carries a test note's data, so that it too names the test environment.
-        let sample = self.note(Kind::Authorized, &new_ref()?).build()?;
-        let sample =
-            Verifier::new(self.provider, [self.secret])?.verify(sample.body, sample.headers)?;
-        let unknown =
-            testing::delivery(self.provider, "fiscalhook.check", self.secret).data(sample.data());
-        Ok([
-            accepted(&self.send(self.note_with(accented)?).await),
-            accepted(&self.send(self.note_with(&large)?).await),
-            accepted(&self.send(unknown.build()?).await),
-        ])
-    }
-
-    async fn repeats(&self) -> Result<[Seen; 3]> {
-        let event = self.note(Kind::Authorized, &new_ref()?).build()?;
-        self.send(event.clone()).await;
-        let duplicate = shown_to_be("duplicate", &self.send(event).await);
-
-        let event = self.note(Kind::Authorized, &new_ref()?).build()?;
-        let copies = std::iter::repeat_n((self.poster.clone(), event), COPIES);
-        let copies: JoinSet<_> =
-            copies.map(|(poster, event)| async move { poster.deliver(event).await }).collect();
-        let simultaneous = handled_once(&copies.join_all().await);
-
-        let (reference, earlier) = (new_ref()?, Timestamp::now() - Duration::from_secs(60));
-        let cancellation = self.send(self.note(Kind::Cancelled, &reference).build()?).await;
-        let late =
-            self.send(self.note(Kind::Authorized, &reference).created_at(earlier).build()?).await;
-        let order = if cancellation.is_success() {
-            shown_to_be("stale", &late)
-        } else {
-            accepted(&cancellation)
-        };
-        Ok([duplicate, simultaneous, order])
-    }
-
-    async fn bad_requests(&self) -> Result<[Seen; 6]> {
-        let (now, name) = (Timestamp::now().as_second(), self.provider.signature_header());
-        // Each is a new event, so that none can pass for a duplicate.
-        let fresh = || new_ref().map(|reference| self.note(Kind::Authorized, &reference));
-        let with_signature = |sign: &dyn Fn(&[u8]) -> Option<String>| {
-            let mut event = fresh()?.build()?;
-            event.headers.retain(|&(header, _)| header != name);
-            event.headers.extend(sign(&event.body).map(|value| (name, value)));
-            Ok::<_, fiscalhook::Error>(event)
-        };
-        let mut tampered = fresh()?.build()?;
-        tampered.body =
-            String::from_utf8_lossy(&tampered.body).replace("-check-", "-cheat-").into();
-        let mut malformed = Vec::new();
-        for value in ["nonsense", "t=,v1=", "t=soon,v1=00", "t=NOW,v1=abc", "t=NOW,v1=é"] {
-            malformed.push(with_signature(&|_| Some(value.replace("NOW", &now.to_string())))?);
+    async fn judge(&mut self, test: Test) -> Seen {
+        match test {
+            Test::Accept(event) => accepted(&self.send(event).await, self.rules),
+            Test::Refuse(events) => {
+                let mut seen = (Verdict::Pass, String::new());
+                for event in events {
+                    if seen.0 == Verdict::Pass {
+                        seen = refused(&self.send(event).await, self.rules);
+                    }
+                }
+                seen
+            }
+            Test::Second(first, second, expected) => match self.send(first).await {
+                answer if answer.is_success() => shown_to_be(expected, &self.send(second).await),
+                answer => accepted(&answer, self.rules),
+            },
+            Test::AtOnce(event) => {
+                let copies = std::iter::repeat_n((self.poster.clone(), event), COPIES);
+                let copies: JoinSet<_> = copies
+                    .map(|(poster, event)| async move { poster.deliver(event).await })
+                    .collect();
+                handled_once(&copies.join_all().await)
+            }
         }
-        let empty_key =
-            |body: &[u8]| Some(TrialKey::new(self.provider, b"").signature("", body, now));
-        let (unsigned, empty_key) = (with_signature(&|_| None)?, with_signature(&empty_key)?);
-        let [old, future] =
-            [-OUTSIDE_WINDOW, OUTSIDE_WINDOW].map(|skew| fresh()?.now(now + skew).build());
-        Ok([
-            self.refused(vec![tampered]).await,
-            self.refused(vec![unsigned]).await,
-            self.refused(malformed).await,
-            self.refused(vec![empty_key]).await,
-            self.refused(vec![old?]).await,
-            self.refused(vec![future?]).await,
-        ])
     }
 
-    fn overall(self) -> [Seen; 2] {
-        let log = self.log.into_inner();
-        let slowest = log.iter().map(|(_, took)| took.as_millis()).max().unwrap_or_default();
-        let any = |is_bad: fn(&Answer) -> bool, otherwise: String| {
-            let bad = log.iter().find(|(answer, _)| is_bad(answer));
-            bad.map_or((Verdict::Pass, otherwise), |(answer, _)| (Verdict::Fail, describe(answer)))
-        };
+    fn overall(&self) -> [Finding; 2] {
+        let limit = self.rules.time_limit;
+        let slowest = self.log.iter().map(|&(_, took)| took).max().unwrap_or_default();
+        let timed_out = self.log.iter().any(|(answer, _)| answer.is_timeout());
+        let in_time =
+            if timed_out || slowest.as_secs() >= limit { Verdict::Fail } else { Verdict::Pass };
+        let redirect = self.log.iter().find(|(answer, _)| matches!(answer.status, Some(300..400)));
         [
-            any(Answer::is_timeout, format!("the slowest answer took {slowest} ms")),
-            any(|answer| matches!(answer.status, Some(300..400)), "none".into()),
+            finding(
+                &format!("{limit} s limit"),
+                "Store the event, answer, and do the work afterwards.",
+                (in_time, format!("the slowest answer took {} ms", slowest.as_millis())),
+            ),
+            finding(
+                "redirects",
+                "Register the final URL. A missing slash or a login wall is the usual cause.",
+                redirect
+                    .map_or((Verdict::Pass, "none".into()), |it| (Verdict::Fail, describe(&it.0))),
+            ),
         ]
     }
 
-    async fn refused(&self, events: Vec<Delivery>) -> Seen {
-        let mut observed = String::new();
-        for event in events {
-            let answer = self.send(event).await;
-            observed = describe(&answer);
-            match answer.status {
-                Some(400..500) => {}
-                Some(200..300) => return (Verdict::Fail, format!("{observed}: it was accepted")),
-                _ => return (Verdict::Fail, format!("{observed}: not a clean refusal")),
-            }
-        }
-        (Verdict::Pass, observed)
-    }
-
-    async fn send(&self, event: Delivery) -> Answer {
+    async fn send(&mut self, event: Delivery) -> Answer {
         let started = Instant::now();
         let answer = self.poster.deliver(event).await;
-        self.log.borrow_mut().push((answer.clone(), started.elapsed()));
+        self.log.push((answer.clone(), started.elapsed()));
         answer
-    }
-
-    /// A homologation note's event.
-    fn note(&self, kind: Kind, reference: &str) -> DeliveryBuilder {
-        self.sample(kind).data(json!({bridge::sample_ref_key(self.provider): reference}))
-    }
-
-    /// An authorized note whose data has one more member, spelt exactly as given.
-    fn note_with(&self, json: &str) -> Result<Delivery> {
-        let Self { provider, secret, .. } = *self;
-        let data = json!({bridge::sample_ref_key(provider): new_ref()?, "fiscalhook": "@"});
-        let body = self.sample(Kind::Authorized).data(data).build()?.body;
-        let body = String::from_utf8_lossy(&body).replace(r#""@""#, json);
-        bridge::signed(provider, secret, body.into(), Timestamp::now().as_second())
-    }
-
-    fn sample(&self, kind: Kind) -> DeliveryBuilder {
-        let Self { provider, secret, .. } = *self;
-        let name = provider.event_types().find(|name| bridge::kind_of(provider, name) == kind);
-        testing::delivery(provider, name.unwrap_or_default(), secret)
-    }
-}
-
-fn new_ref() -> Result<String> {
-    Ok(format!("fiscalhook-check-{}", bridge::random_hex::<6>()?))
-}
-
-/// What a fiscalhook receiver says that it did. Others say nothing that can be relied on.
-fn outcome(answer: &Answer) -> Option<String> {
-    let reply: Value = serde_json::from_slice(&answer.body).ok()?;
-    Some(reply["outcome"].as_str()?.chars().take(40).collect())
-}
-
-fn describe(answer: &Answer) -> String {
-    let parts =
-        [answer.status.map(|status| status.to_string()), outcome(answer), answer.error.clone()];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
-}
-
-fn accepted(answer: &Answer) -> Seen {
-    (if answer.is_success() { Verdict::Pass } else { Verdict::Fail }, describe(answer))
-}
-
-fn unseen(answer: &Answer) -> Seen {
-    let why = match outcome(answer).as_deref() {
-        Some("ignored") => "the receiver ignores these test notes",
-        Some("queued") => "a worker decides later",
-        _ => "the reply does not show what the receiver did",
-    };
-    (Verdict::Inconclusive, format!("{}: {why}", describe(answer)))
-}
-
-fn shown_to_be(expected: &str, answer: &Answer) -> Seen {
-    match outcome(answer).as_deref() {
-        _ if !answer.is_success() => accepted(answer),
-        Some(outcome) if outcome == expected => accepted(answer),
-        Some("handled") => {
-            (Verdict::Fail, format!("{}: it should be {expected}", describe(answer)))
-        }
-        _ => unseen(answer),
-    }
-}
-
-fn handled_once(answers: &[Answer]) -> Seen {
-    let is_put_off = |answer: &Answer| matches!(answer.status, Some(409 | 423 | 425 | 429 | 503));
-    if let Some(bad) = answers.iter().find(|answer| !answer.is_success() && !is_put_off(answer)) {
-        return accepted(bad);
-    }
-    let Some(good) = answers.iter().find(|answer| answer.is_success()) else {
-        return (Verdict::Fail, "every copy was put off".into());
-    };
-    match answers.iter().filter_map(outcome).filter(|it| it == "handled" || it == "queued").count()
-    {
-        0 => unseen(good),
-        taken => {
-            let verdict = if taken == 1 { Verdict::Pass } else { Verdict::Fail };
-            (verdict, format!("{taken} of {COPIES} copies taken as new"))
-        }
     }
 }

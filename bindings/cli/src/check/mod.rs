@@ -1,17 +1,22 @@
 mod audit;
+mod forgeries;
+mod samples;
+mod verdicts;
 
 use serde_json::json;
 
-use self::audit::{Finding, Verdict, audit};
+use self::audit::{Finding, audit};
+use self::samples::Samples;
+use self::verdicts::Verdict;
 use crate::failure::{Outcome, exit};
-use crate::input::{Platform, Secret};
+use crate::input::{Header, Platform, Secret};
 use crate::output::{self, BAD, Format, GOOD, UNSURE, painted, safe};
 use crate::poster::Poster;
 use crate::send::unreachable;
 
 const EXAMPLES: &str =
-    "It sends about 25 requests. Their notes are in homologation, and each ref starts with
-fiscalhook-check-. It exits with 1 if any check fails.
+    "It sends about 25 requests. Each ref starts with fiscalhook-check-. The notes are in homologation,
+but where a provider sends no environment, your handlers will run on them. It exits with 1 if any check fails.
 
 Example:
   fiscalhook check http://localhost:8000/hooks/nfe --provider emissornfe";
@@ -25,6 +30,8 @@ pub struct Check {
     #[command(flatten)]
     platform: Platform,
     #[command(flatten)]
+    header: Header,
+    #[command(flatten)]
     secret: Secret,
     #[command(flatten)]
     format: Format,
@@ -33,7 +40,8 @@ pub struct Check {
 impl Check {
     pub async fn run(self) -> Outcome {
         let (poster, secret) = (Poster::new(&self.url)?, self.secret.for_signing()?);
-        let audit = audit(&poster, self.platform.provider, &secret).await?;
+        let names = self.header.names(self.platform.provider)?;
+        let audit = audit(&poster, Samples { names, secret: &secret }).await?;
         let findings = audit.map_err(|why| unreachable(&why))?;
         let [passed, failed, inconclusive] = [Verdict::Pass, Verdict::Fail, Verdict::Inconclusive]
             .map(|verdict| findings.iter().filter(|finding| finding.verdict == verdict).count());

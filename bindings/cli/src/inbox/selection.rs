@@ -14,7 +14,7 @@ pub struct Selection {
     /// The provider's type, such as nfe.autorizada
     #[arg(long)]
     r#type: Option<String>,
-    /// The note's ref or externalId
+    /// Your own reference for the note
     #[arg(long)]
     r#ref: Option<String>,
     /// The account, for a receiver that serves many
@@ -35,7 +35,7 @@ impl Selection {
     ) -> Result<()> {
         let mut filter = Filter::default();
         filter.state = self.state;
-        filter.r#type = self.r#type.as_deref().map(known_spelling);
+        filter.r#type = self.r#type.as_deref().map(|typed| self.known_spelling(typed));
         filter.r#ref = self.r#ref.clone();
         filter.id = id.map(Into::into);
         loop {
@@ -67,6 +67,16 @@ impl Selection {
         }
     }
 
+    /// A documented type may be typed in any letter case, unless two providers spell it differently.
+    /// Another is stored as it came.
+    fn known_spelling(&self, typed: &str) -> String {
+        let providers =
+            bridge::PROVIDERS.iter().filter(|&&it| self.provider.is_none_or(|own| own == it));
+        let spellings = Vec::from_iter(providers.filter_map(|&it| bridge::event_type(it, typed)));
+        let only = spellings.first().filter(|first| spellings.iter().all(|it| it == *first));
+        only.map_or(typed, |spelling| spelling).to_owned()
+    }
+
     fn is_of_sender(&self, Entry { event, .. }: &Entry) -> bool {
         self.provider.is_none_or(|provider| provider == event.provider())
             && self
@@ -74,10 +84,4 @@ impl Selection {
                 .as_deref()
                 .is_none_or(|name| name == event.account().unwrap_or_default())
     }
-}
-
-/// A documented type may be typed in any letter case. Another is stored as it came.
-fn known_spelling(typed: &str) -> String {
-    let mut providers = bridge::PROVIDERS.iter().copied();
-    providers.find_map(|provider| bridge::event_type(provider, typed)).unwrap_or(typed).to_owned()
 }

@@ -27,7 +27,7 @@ Examples:
   fiscalhook serve --provider emissornfe --store sandbox.db --allow-loopback --time-scale 3600
   fiscalhook serve --provider emitza --store postgres://db.example.com/outbox --listen 0.0.0.0:8787";
 
-/// Run a provider's webhook platform: its HTTP API, signing, retries and history
+/// Imitate EmissorNFe's or emitza's platform: its HTTP API, signing, retries and history
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Serve {

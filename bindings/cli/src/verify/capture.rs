@@ -1,13 +1,14 @@
 //! Reads a delivery as people save it: the body alone, or a whole HTTP request.
 
+use bridge::{HeaderNames, PROVIDERS};
 use fiscalhook::{Provider, Result};
 use httparse::{EMPTY_HEADER, Status};
 
 pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
 const MAX_HEADERS: usize = 200;
 
-/// A delivery's headers and body. No byte of the body is altered.
-#[derive(Debug, Default, PartialEq, Eq)]
+/// A delivery's headers and body. No byte of the body is altered. It has no `Debug`, because a
+/// header may hold a token.
 pub struct Capture {
     /// Empty if the input was a body alone.
     pub headers: Vec<(String, String)>,
@@ -38,15 +39,41 @@ impl Capture {
     }
 
     /// Uses a signature given apart: the header's value, or its line as copied from a log or a dump.
-    pub fn set_signature(&mut self, provider: Provider, pasted: &str) {
+    pub fn set_signature(&mut self, names: HeaderNames, pasted: &str) {
         let plain = pasted.to_ascii_lowercase().replace('_', "-");
-        let named = bridge::PROVIDERS.iter().map(|it| it.signature_header()).find_map(|name| {
-            Some((name, &pasted[plain.find(&name.to_ascii_lowercase())? + name.len()..]))
+        let known = PROVIDERS.iter().map(|it| it.signature_header()).chain([names.signature]);
+        // The longest, because one name may be the end of another.
+        let named = known.filter_map(|name| {
+            let end = plain.find(&name.to_ascii_lowercase())? + name.len();
+            let is_line =
+                pasted[end..].trim_start_matches(['"', '\'', ']', ' ']).starts_with([':', '=']);
+            (is_line && !name.is_empty()).then(|| (name, &pasted[end..]))
         });
-        let (name, value) = named.unwrap_or((provider.signature_header(), pasted));
+        let is_mark = |c: char| c.is_whitespace() || "\"'“”[],\u{feff}".contains(c);
+        let (name, value) =
+            named.max_by_key(|(name, _)| name.len()).unwrap_or((names.signature, pasted));
         let value =
-            value.trim_matches(|c: char| c.is_whitespace() || "\"'“”[]:=>,\u{feff}".contains(c));
-        self.headers = vec![(name.to_owned(), value.to_owned())];
+            value.trim_start_matches(|c| is_mark(c) || ":=>".contains(c)).trim_end_matches(is_mark);
+        self.headers.retain(|(given, _)| !given.eq_ignore_ascii_case(name));
+        self.headers.push((name.to_owned(), value.to_owned()));
+    }
+
+    /// Which provider this is from, by its headers or else by its body. It proves nothing.
+    pub fn provider(&self) -> Option<Provider> {
+        let is_there =
+            |name: &str| self.headers.iter().any(|(it, _)| it.eq_ignore_ascii_case(name));
+        // A proxy may add `Authorization` to any request, so that is only the last resort.
+        let by_header = |is_common: bool| {
+            only(|it| {
+                is_there(it.signature_header())
+                    && is_common == (it.signature_header() == "Authorization")
+            })
+        };
+        by_header(false).or_else(|| self.provider_by_body()).or_else(|| by_header(true))
+    }
+
+    pub fn provider_by_body(&self) -> Option<Provider> {
+        only(|provider| bridge::is_body_of(provider, &self.body))
     }
 
     /// Tools often show a body with its framing undone, and editors add a line end after it.
@@ -62,12 +89,19 @@ impl Capture {
     }
 }
 
+fn only(fits: impl Fn(Provider) -> bool) -> Option<Provider> {
+    let mut fitting = PROVIDERS.iter().copied().filter(|&provider| fits(provider));
+    fitting.next().filter(|_| fitting.next().is_none())
+}
+
 fn start_of_headers(input: &[u8]) -> Option<&[u8]> {
     let text = input.strip_prefix(BOM).unwrap_or(input).trim_ascii_start();
     let is_token = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'-';
     let (word, rest) = text.split_at(text.iter().position(|byte| !is_token(byte))?);
     match rest[0] {
-        b' ' if word.eq_ignore_ascii_case(b"POST") => Some(&rest[line_end(rest)? + 1..]),
+        b' ' if matches!(&*word.to_ascii_uppercase(), b"POST" | b"PUT" | b"PATCH") => {
+            Some(&rest[line_end(rest)? + 1..])
+        }
         b':' if !word.is_empty() => Some(text),
         _ => None,
     }

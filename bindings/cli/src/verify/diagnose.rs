@@ -2,32 +2,17 @@
 //!
 //! It only explains: nothing here makes an `Event`, and no text holds the secret.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD_NO_PAD;
-use bridge::{PROVIDERS, TrialKey, is_body_of, trim_secret};
-use fiscalhook::{Error, ErrorCode, Provider};
+use bridge::{HeaderNames, SchemeKind, TrialKey, trim_secret};
+use fiscalhook::{Error, ErrorCode};
 
 use super::capture::{BOM, Capture};
+use super::cause::{Cause, Guess, cause};
+use super::keys;
 use super::respell::{Layout, Style};
-
-const PREFIX: &str = "whsec_";
-
-/// One thing that went wrong.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
-pub struct Cause {
-    /// A stable name, for programs.
-    pub code: &'static str,
-    /// What happened, and what to do.
-    pub explanation: String,
-}
-
-fn cause(code: &'static str, explanation: impl Into<String>) -> Cause {
-    Cause { code, explanation: explanation.into() }
-}
 
 /// The causes behind a verification error. There are none where its own message says it all.
 pub fn diagnose(
-    provider: Provider,
+    names: HeaderNames,
     secret: &str,
     capture: &Capture,
     now: i64,
@@ -35,44 +20,38 @@ pub fn diagnose(
 ) -> Vec<Cause> {
     let (secret, Capture { headers, body }) = (trim_secret(secret), capture);
     match error.code() {
-        ErrorCode::SignatureMismatch => mismatch(provider, secret, capture),
+        ErrorCode::SignatureMismatch => mismatch(names, secret, capture),
         ErrorCode::TimestampTooOld | ErrorCode::TimestampTooNew => {
-            let signed = TrialKey::new(provider, secret.as_bytes()).verify(body, headers);
+            let signed =
+                TrialKey::of_secret(names, secret).and_then(|key| key.verify(body, headers));
             Vec::from_iter(signed.ok().flatten().map(|signed| skew(signed, now)))
         }
-        ErrorCode::MissingSignature | ErrorCode::InvalidPayload if !is_body_of(provider, body) => {
-            let blame = |other| {
-                cause(
-                    "other_provider",
-                    format!("This is an {other} event: use --provider {other}."),
-                )
-            };
-            PROVIDERS.iter().filter(|&&other| is_body_of(other, body)).map(blame).collect()
-        }
-        _ => Vec::new(),
+        _ => Vec::from_iter(
+            other_provider(names, capture).or_else(|| other_header(names, secret, capture)),
+        ),
     }
 }
 
-/// A warning for a secret that was probably saved with something around it.
-pub fn secret_doubt(secret: &str) -> Option<&'static str> {
-    let trimmed = trim_secret(secret);
-    (bare(trimmed) != trimmed)
-        .then_some("the secret has quotes or other text around it, and is used as it is")
+fn other_provider(names: HeaderNames, capture: &Capture) -> Option<Cause> {
+    let other = capture.provider_by_body().or_else(|| capture.provider())?;
+    let explanation = format!("This is an event of {other}: use --provider {other}.");
+    (other != names.provider).then(|| cause("other_provider", explanation))
 }
 
-/// The secret less any quotes, variable name or other lines.
-fn bare(secret: &str) -> &str {
-    let is_edge = |c: char| c.is_whitespace() || "\"'`“”‘’;,".contains(c);
-    match secret.find(PREFIX) {
-        Some(start) => secret[start..].split(is_edge).next().unwrap_or_default(),
-        None => secret.trim_matches(is_edge),
-    }
+fn other_header(names: HeaderNames, secret: &str, capture: &Capture) -> Option<Cause> {
+    let key = TrialKey::of_secret(names, secret).ok();
+    let key = key.filter(|_| bridge::scheme_kind(names.provider) == SchemeKind::Token)?;
+    let holds_token = |(name, value): &&(String, String)| {
+        !name.eq_ignore_ascii_case(names.signature) && key.verify(b"", value).is_ok()
+    };
+    let (name, _) = capture.headers.iter().find(holds_token)?;
+    Some(cause("token_header", format!("The token is in {name}: pass that name as the header.")))
 }
 
 fn skew(signed: i64, now: i64) -> Cause {
     let apart = signed.abs_diff(now);
     let advice = if (signed / 1000).abs_diff(now) < 365 * 86_400 {
-        "Its t is in milliseconds, and must be in seconds.".into()
+        "Its time is in milliseconds, and must be in seconds.".into()
     } else if apart <= 14 * 3600 && (apart + 60) % 3600 <= 120 {
         format!(
             "That is whole hours, as from a clock set to local time. To check an old capture, pass --now {signed}."
@@ -86,8 +65,17 @@ fn skew(signed: i64, now: i64) -> Cause {
     )
 }
 
-fn mismatch(provider: Provider, secret: &str, Capture { headers, body }: &Capture) -> Vec<Cause> {
-    let keys = keys(provider, secret);
+fn mismatch(names: HeaderNames, secret: &str, capture: &Capture) -> Vec<Cause> {
+    let (keys, Capture { headers, body }) = (keys::guesses(names, secret), capture);
+    // A token does not depend on the body.
+    if bridge::scheme_kind(names.provider) == SchemeKind::Token {
+        let matching = keys.into_iter().find(|(key, _)| key.verify(body, headers).is_ok());
+        let known = matching
+            .and_then(|(_, mistake)| mistake)
+            .or_else(|| other_header(names, secret, capture));
+        let explanation = "The header holds another token. Check which one the webhook has.";
+        return vec![known.unwrap_or(cause("wrong_token", explanation))];
+    }
     for (recoded, recoding) in encodings(body) {
         for (candidate, change) in framings(&recoded).into_iter().chain(respellings(&recoded)) {
             if let Some((_, mistake)) =
@@ -100,51 +88,6 @@ fn mismatch(provider: Provider, secret: &str, Capture { headers, body }: &Captur
     let explanation = "None of the usual mistakes explains it, so the secret or the body differs from \
         the one that was signed. Check that the secret is this endpoint's current one.";
     vec![cause("secret_or_body", explanation)]
-}
-
-/// A guess at what was signed, and the mistake that it would prove. The first is always no mistake.
-type Guess<T> = (T, Option<Cause>);
-
-fn keys(provider: Provider, secret: &str) -> Vec<Guess<TrialKey>> {
-    let bare = bare(secret);
-    let tail = bare.strip_prefix(PREFIX).unwrap_or(bare);
-    let decoded = BASE64_STANDARD_NO_PAD.decode(tail.trim_end_matches('=')).unwrap_or_default();
-    let (prefixed, quoted) =
-        (format!("{PREFIX}{tail}"), ['"', '\''].map(|quote| format!("{quote}{bare}{quote}")));
-    let signer_quoted = "The sender's copy of the secret has quotes around it.";
-    let mistakes: [(&[u8], _, _); 7] = [
-        (
-            bare.as_bytes(),
-            "secret_quotes",
-            "The secret has quotes or other text around it: remove them.",
-        ),
-        (quoted[0].as_bytes(), "secret_quotes", signer_quoted),
-        (quoted[1].as_bytes(), "secret_quotes", signer_quoted),
-        (
-            prefixed.as_bytes(),
-            "secret_prefix",
-            "The secret has lost its whsec_ prefix, which is part of the key.",
-        ),
-        (
-            tail.as_bytes(),
-            "secret_prefix",
-            "It was signed without the whsec_ prefix, which is part of the key.",
-        ),
-        (
-            b"",
-            "secret_empty",
-            "It was signed with an empty key: the sender has no secret, or it is a forgery.",
-        ),
-        (
-            &decoded,
-            "secret_base64",
-            "It was signed with the secret base64-decoded. The key is the secret's own text.",
-        ),
-    ];
-    let wrong = mistakes.map(|(key, code, explanation)| {
-        (TrialKey::new(provider, key), Some(cause(code, explanation)))
-    });
-    [(TrialKey::new(provider, secret.as_bytes()), None)].into_iter().chain(wrong).collect()
 }
 
 fn encodings(body: &[u8]) -> Vec<Guess<Vec<u8>>> {

@@ -41,15 +41,19 @@ final class Receiver
      * @param string|false|null|array<string|false|null>|Closure(string): mixed $secrets One, several
      *     during a rotation, or a closure that gives an account's, and null for an unknown account.
      * @param string|false|null $store Required: a SQLite file's path, `:memory:`, or a URL.
-     * @param string|false|null $environment Required: `production`, `homologation` or `any`.
+     * @param string|false|null|Closure(string): string $environment Required: `production`,
+     *     `homologation` or `any`, or a closure that gives an account's.
      * @param bool $deferred Commits each event and answers at once, leaving the handlers to `work`.
+     * @param string|null $header As for Verifier.
+     * @param bool|null $oncePerState Makes a second event of a note's settled state a duplicate,
+     *     whatever its id. That is the default, except for EmissorNFe and emitza.
      * @throws ConfigException
      */
     public function __construct(
         string $provider,
         #[SensitiveParameter] mixed $secrets,
         #[SensitiveParameter] string|false|null $store = null,
-        string|false|null $environment = null,
+        Closure|string|false|null $environment = null,
         bool $deferred = false,
         int|float|null $tolerance = null,
         ?int $maxBody = null,
@@ -58,11 +62,12 @@ final class Receiver
         int|float|null $retention = null,
         ?int $maxAttempts = null,
         ?LoggerInterface $logger = null,
+        ?string $header = null,
+        ?bool $oncePerState = null,
     ) {
-        Output::expect($provider);
         // Only an object counts as a function: a secret may happen to be a function's name.
         $lookup = is_object($secrets) && is_callable($secrets) ? $secrets(...) : null;
-        $this->host = new Host(new Log($logger), $lookup);
+        $this->host = new Host(new Log($logger), $lookup, $environment instanceof Closure ? $environment : null);
         try {
             Extension::check();
             $this->engine = new Engine(
@@ -71,6 +76,9 @@ final class Receiver
                 $lookup !== null,
                 $store,
                 $environment,
+                $environment instanceof Closure,
+                $header,
+                $oncePerState,
                 $deferred,
                 $tolerance,
                 $maxBody,
@@ -80,10 +88,10 @@ final class Receiver
                 $maxAttempts,
             );
         } catch (Throwable $error) {
-            // If nothing catches this, the status is 500 whatever the request looks like.
-            Output::hold();
+            Output::expectWithoutReceiver();
             throw $error;
         }
+        Output::expect($this->engine);
     }
 
     /**

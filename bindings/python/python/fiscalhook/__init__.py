@@ -1,4 +1,4 @@
-"""Receives the signed NF-e and NFS-e webhooks of EmissorNFe and emitza."""
+"""Receives the NF-e, NFC-e and NFS-e webhooks of Brazilian invoicing platforms."""
 
 import importlib
 from typing import TYPE_CHECKING

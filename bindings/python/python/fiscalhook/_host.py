@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
@@ -27,7 +27,8 @@ class Host(Generic[_Result]):
 
     task: Task
     handlers: Sequence[Callable[[Any], object]]
-    find_secrets: Any = None
+    # The functions of the account, by the name of the step that calls each.
+    lookups: Mapping[str, Any]
     find_account: Call | None = None
     stop: Stop = field(default_factory=Stop)
 
@@ -71,7 +72,7 @@ class Host(Generic[_Result]):
                 case step, argument:
                     await self._call_user_async(step, argument)
 
-    def _call_user(self, step: str, argument: Any) -> None:
+    def _call_user(self, step: str, argument: object) -> None:
         result = None
         try:
             for function, value in self._calls(step, argument):
@@ -84,7 +85,7 @@ class Host(Generic[_Result]):
         else:
             self.task.returned(step, result)
 
-    async def _call_user_async(self, step: str, argument: Any) -> None:
+    async def _call_user_async(self, step: str, argument: object) -> None:
         result = None
         try:
             for function, value in self._calls(step, argument):
@@ -94,10 +95,10 @@ class Host(Generic[_Result]):
         else:
             self.task.returned(step, result)
 
-    def _calls(self, step: str, argument: Any) -> list[Call]:
+    def _calls(self, step: str, argument: object) -> list[Call]:
         if step == "handlers":
-            event, routes = argument
+            event, routes = cast("tuple[object, list[int]]", argument)
             return [(self.handlers[route], event) for route in routes]
-        if step == "secrets":
-            return [(self.find_secrets, argument)]
+        if step in self.lookups:
+            return [(self.lookups[step], argument)]
         return [self.find_account] if self.find_account else []

@@ -19,10 +19,10 @@ __all__ = [
     "Entry",
     "Event",
     "Inbox",
-    "Job",
     "Note",
     "Reply",
     "RetrySchedule",
+    "Task",
     "Verifier",
     "config_error",
     "delivery",
@@ -33,6 +33,17 @@ __all__ = [
     "sign",
 ]
 
+_Provider: TypeAlias = Literal[
+    "emissornfe",
+    "emitza",
+    "focusnfe",
+    "bling",
+    "asaas",
+    "nfeio",
+    "spedy",
+    "plugnotas",
+    "enotas",
+]
 _Kind: TypeAlias = Literal[
     "pending",
     "failed",
@@ -52,7 +63,7 @@ _Kind: TypeAlias = Literal[
     "test",
     "unknown",
 ]
-_Document: TypeAlias = Literal["nfe", "nfse"]
+_Document: TypeAlias = Literal["nfe", "nfce", "nfse"]
 _State: TypeAlias = Literal["waiting", "held", "dead", "done", "unmatched"]
 _Body: TypeAlias = bytes | bytearray | memoryview | str
 _Secrets: TypeAlias = str | Sequence[str | None] | set[str] | frozenset[str] | None
@@ -71,6 +82,7 @@ class Verifier:
         *,
         tolerance: float | None = None,
         max_body: int | None = None,
+        header: str | None = None,
     ) -> Self: ...
     def verify(self, body: _Body, headers: _Headers, *, now: float | None = None) -> Event: ...
     def verify_signature(
@@ -82,7 +94,7 @@ class Event:
     @classmethod
     def from_trusted(cls, values: Mapping[str, object]) -> Event: ...
     @property
-    def provider(self) -> Literal["emissornfe", "emitza"]: ...
+    def provider(self) -> _Provider: ...
     @property
     def id(self) -> str: ...
     @property
@@ -147,6 +159,8 @@ class Note:
     def sefaz_code(self) -> str | None: ...
     @property
     def sefaz_message(self) -> str | None: ...
+    @property
+    def reason(self) -> str | None: ...
     @property
     def total(self) -> Decimal | None: ...
     @property
@@ -231,6 +245,7 @@ def delivery(
     id: str | None = None,
     created_at: datetime | float | str | None = None,
     now: float | None = None,
+    header: str | None = None,
 ) -> tuple[bytes, dict[str, str]]: ...
 
 @final
@@ -346,7 +361,7 @@ class Engine:
         provider: str,
         secrets: object,
         store: object,
-        environment: str | None,
+        environment: object,
         deferred: bool,
         tolerance: float | None,
         max_body: int | None,
@@ -354,6 +369,8 @@ class Engine:
         lease: float | None,
         retention: float | None,
         max_attempts: int | None,
+        header: str | None,
+        once_per_state: bool | None,
     ) -> Self: ...
     @property
     def provider(self) -> str: ...

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from fiscalhook._calls import async_refused
 from fiscalhook._host import Call, Host
 from fiscalhook._native import Engine, Event, Reply, not_a_handler
-from fiscalhook._signals import stop_on_signals
+from fiscalhook._signals import Stop, stop_on_signals
 
 if TYPE_CHECKING:
     from fiscalhook._native import _Body, _Headers, _Secrets
@@ -23,7 +23,10 @@ class Receiver:
 
     `secrets` is one secret, a list during a rotation, or a function of the account.
     `store` is the path of a SQLite file, ":memory:", or a postgres://, redis:// or rediss:// URL.
-    `environment` is "production", "homologation" or "any". Both are required.
+    `environment` is "production", "homologation" or "any", or a function of the account.
+    Both are required.
+    With `once_per_state`, a second event of a note's settled state is a duplicate whatever its id.
+    That is the default, except for EmissorNFe and emitza.
     With `deferred`, a request only commits its event, and `work` runs the handlers.
     The other options are those of `Verifier`, `Dedup` and `Inbox`.
     """
@@ -36,7 +39,7 @@ class Receiver:
         secrets: _Secrets | Callable[[str], _Secrets | Awaitable[_Secrets]],
         *,
         store: str | PathLike[str] | None = None,
-        environment: str | None = None,
+        environment: str | Callable[[str], str | Awaitable[str]] | None = None,
         deferred: bool = False,
         tolerance: float | None = None,
         max_body: int | None = None,
@@ -44,10 +47,15 @@ class Receiver:
         lease: float | None = None,
         retention: float | None = None,
         max_attempts: int | None = None,
+        header: str | None = None,
+        once_per_state: bool | None = None,
     ) -> None:
         options = tolerance, max_body, namespace, lease, retention, max_attempts
-        self._engine = Engine(provider, secrets, store, environment, deferred, *options)
-        self._lookup = secrets if callable(secrets) else None
+        self._engine = Engine(
+            provider, secrets, store, environment, deferred, *options, header, once_per_state
+        )
+        given = {"secrets": secrets, "environment": environment}
+        self._lookups = {step: value for step, value in given.items() if callable(value)}
         self._deferred = deferred
         self._handlers: list[Callable[[Event], object]] = []
 
@@ -95,12 +103,12 @@ class Receiver:
         """
         self._refuse_async_handlers()
         with stop_on_signals() as stop:
-            Host(self._engine.worker(until_idle), self._handlers, stop=stop).run()
+            self._worker(until_idle, stop).run()
 
     async def work_async(self, *, until_idle: bool = False) -> None:
         """`work` for asyncio. It awaits async handlers, and runs plain ones on a thread."""
         with stop_on_signals() as stop:
-            await Host(self._engine.worker(until_idle), self._handlers, stop=stop).run_async()
+            await self._worker(until_idle, stop).run_async()
 
     def __repr__(self) -> str:
         return f"<fiscalhook.Receiver for {self._engine.provider}>"
@@ -115,7 +123,10 @@ class Receiver:
         now: float | None = None,
     ) -> Host[Reply]:
         task = self._engine.delivery(body, headers, account, find_account is not None, now)
-        return Host(task, self._handlers, self._lookup, find_account)
+        return Host(task, self._handlers, self._lookups, find_account)
+
+    def _worker(self, until_idle: bool, stop: Stop) -> Host[None]:
+        return Host(self._engine.worker(until_idle), self._handlers, self._lookups, stop=stop)
 
     def _answer(self, delivery: Host[Reply]) -> Reply:
         if not self._deferred:

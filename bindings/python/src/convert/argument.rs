@@ -61,8 +61,8 @@ pub fn failure(value: &Bound<'_, PyAny>) -> String {
     value.to_string()
 }
 
-/// Anything but text is no provider's name, and gets the message that lists them.
-pub fn provider<'a>(value: &'a Bound<'_, PyAny>) -> &'a str {
+/// A provider's name or an environment's. Anything but text gets the message that lists them.
+pub fn name<'a>(value: &'a Bound<'_, PyAny>) -> &'a str {
     as_text(value).unwrap_or_default()
 }
 

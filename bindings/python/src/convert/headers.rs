@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use bridge::HeaderScan;
-use fiscalhook::Provider;
+use bridge::{HeaderNames, HeaderScan};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};
@@ -13,19 +12,19 @@ use crate::error::Result;
 
 /// Finds the headers that the core asks for.
 pub struct HeaderReader {
-    provider: Provider,
+    names: HeaderNames,
     /// Each header's usual spellings, to try on a plain `dict` before walking it. A WSGI environ
     /// has dozens of keys, and walking it takes longer than verifying.
     spellings: Vec<[Py<PyString>; 3]>,
 }
 
 impl HeaderReader {
-    pub fn new(py: Python<'_>, provider: Provider) -> Self {
-        let spell = |name: &&str| {
+    pub fn new(py: Python<'_>, names: HeaderNames) -> Self {
+        let spell = |name: &str| {
             let cgi = format!("HTTP_{}", name.to_ascii_uppercase().replace('-', "_"));
             [name, &*name.to_ascii_lowercase(), &cgi].map(|key| PyString::intern(py, key).unbind())
         };
-        Self { provider, spellings: HeaderScan::names(provider).iter().map(spell).collect() }
+        Self { names, spellings: names.all().map(spell).collect() }
     }
 
     pub fn scan(&self, headers: &Bound<'_, PyAny>) -> Result<HeaderScan<'static>> {
@@ -34,7 +33,7 @@ impl HeaderReader {
         {
             return Ok(scan);
         }
-        let mut scan = HeaderScan::new(self.provider);
+        let mut scan = HeaderScan::new(self.names);
         if let Some(value) = bytes(headers) {
             scan.push(HeaderScan::SIGNATURE, value.into_owned());
         } else if !headers.is_none() {
@@ -45,7 +44,7 @@ impl HeaderReader {
 
     /// `None` unless every header is there under a usual spelling.
     fn look_up(&self, headers: &Bound<'_, PyDict>) -> Result<Option<HeaderScan<'static>>> {
-        let mut scan = HeaderScan::new(self.provider);
+        let mut scan = HeaderScan::new(self.names);
         'headers: for (place, spellings) in self.spellings.iter().enumerate() {
             for key in spellings {
                 if let Some(value) = headers.get_item(key)?

@@ -5,8 +5,9 @@ mod samples;
 
 use std::borrow::Cow;
 
-use super::{Decoder, ProviderSpec, Samples, Unsigned, required};
-use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity};
+use super::fields::text;
+use super::{Decoder, ProviderSpec, Rules, Samples, Unsigned, required};
+use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::timestamped::Timestamped;
 use crate::{Document, Kind};
 
@@ -35,7 +36,12 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
         ("User-Agent", Unsigned::Text("EmissorNFe-Webhooks/1.0")),
     ],
     // The provider rounds the total to "about 21 hours". Its own list adds up to 22 h 42 min 30 s.
-    retry_delays: &[30, 120, 600, 1_800, 3_600, 10_800, 21_600, 43_200],
+    rules: Rules {
+        retry_delays: &[30, 120, 600, 1_800, 3_600, 10_800, 21_600, 43_200],
+        ..Rules::USUAL
+    },
+    order: Order::TimeFirst,
+    once_per_state: false,
     samples: Samples { body: samples::body, ref_key: "ref" },
     platform: Some(&platform::PLATFORM),
 };
@@ -54,7 +60,7 @@ impl Decoder for EmissorNfe {
         };
         let mut reference = body.get("ref").code();
         if kind.has_note() {
-            reference = reference.or_else(|| self.note_field(self.data(body), NoteField::Ref));
+            reference = reference.or_else(|| self.data(body).get("ref").code());
         }
         Ok(Identity { id, r#type, kind, document, r#ref: reference.map(Cow::into_owned) })
     }
@@ -81,7 +87,8 @@ impl Decoder for EmissorNfe {
         body.get("dados")
     }
 
-    fn note_field<'a>(&self, note: Json<'a>, field: NoteField) -> Option<Cow<'a, str>> {
+    fn note_field<'a>(&self, source: NoteSource<'a>, field: NoteField) -> Option<Cow<'a, str>> {
+        let note = source.data;
         match field {
             NoteField::Ref => note.get("ref").code(),
             NoteField::IssuerCnpj => note.get("cnpj_emitente").string(),
@@ -95,6 +102,7 @@ impl Decoder for EmissorNfe {
             NoteField::Message => note.get("mensagem").string(),
             NoteField::SefazCode => note.get("status_sefaz").code(),
             NoteField::SefazMessage => note.get("mensagem_sefaz").string(),
+            NoteField::Reason => reason(source),
             NoteField::Total => note.get("valor_total").number(),
             NoteField::XmlUrl => note.get("caminho_xml_nota_fiscal").string(),
             NoteField::DanfeUrl => note.get("caminho_danfe").string(),
@@ -114,4 +122,11 @@ impl Decoder for EmissorNfe {
     fn related_event_id<'a>(&self, body: Json<'a>) -> Option<Cow<'a, str>> {
         body.get("evento_id").code()
     }
+}
+
+/// After a refused cancellation or correction, SEFAZ's message may still be an earlier success's.
+fn reason(NoteSource { data: note, .. }: NoteSource<'_>) -> Option<Cow<'_, str>> {
+    let code = note.get("status_sefaz").code().unwrap_or_default();
+    let is_success = matches!(&*code, "100" | "135" | "150");
+    text(note.get("mensagem_sefaz")).filter(|_| !is_success).or_else(|| text(note.get("mensagem")))
 }

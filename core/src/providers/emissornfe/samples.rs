@@ -3,7 +3,6 @@
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::SPEC;
 use super::platform::PLATFORM;
 use crate::event::json;
 use crate::providers::Object;
@@ -14,7 +13,7 @@ const EVENT_REGISTERED: (&str, &str) = ("135", "Evento registrado e vinculado a 
 const RANGE_VOIDED: (&str, &str) = ("102", "Inutilização de número homologado");
 
 pub(super) fn body(request: SampleRequest<'_>) -> Result<String> {
-    let kind = SPEC.kind_of(request.event_type);
+    let kind = request.kind;
     let mut data = Object::default();
     match kind {
         Kind::Test => data.set("mensagem", "Evento de teste do emissor de NF-e."),

@@ -5,8 +5,8 @@ mod samples;
 
 use std::borrow::Cow;
 
-use super::{Decoder, ProviderSpec, Samples, Unsigned, required};
-use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity};
+use super::{Decoder, ProviderSpec, Rules, Samples, Unsigned, required};
+use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::timestamped::Timestamped;
 use crate::{Document, Kind};
 
@@ -36,7 +36,9 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
         ("X-Fiscal-Delivery", Unsigned::EventId),
         ("X-Fiscal-Event", Unsigned::EventType),
     ],
-    retry_delays: &[60, 300, 900, 3_600, 10_800, 21_600, 43_200],
+    rules: Rules { retry_delays: &[60, 300, 900, 3_600, 10_800, 21_600, 43_200], ..Rules::USUAL },
+    order: Order::TimeFirst,
+    once_per_state: false,
     samples: Samples { body: samples::body, ref_key: "externalId" },
     platform: Some(&platform::PLATFORM),
 };
@@ -48,8 +50,7 @@ impl Decoder for Emitza {
         let id = EventId::read(body.get("id")).ok_or("id")?;
         let r#type = required(body, "event")?;
         let (kind, document) = (SPEC.kind_of(&r#type), document_of(&r#type));
-        let reference =
-            self.note_field(self.data(body), NoteField::Ref).filter(|_| kind.has_note());
+        let reference = self.data(body).get("externalId").code().filter(|_| kind.has_note());
         Ok(Identity { id, r#type, kind, document, r#ref: reference.map(Cow::into_owned) })
     }
 
@@ -61,7 +62,8 @@ impl Decoder for Emitza {
         body.get("data")
     }
 
-    fn note_field<'a>(&self, note: Json<'a>, field: NoteField) -> Option<Cow<'a, str>> {
+    fn note_field<'a>(&self, source: NoteSource<'a>, field: NoteField) -> Option<Cow<'a, str>> {
+        let note = source.data;
         match field {
             NoteField::Id => note.get("id").code(),
             NoteField::CompanyId => note.get("companyId").code(),
@@ -72,6 +74,8 @@ impl Decoder for Emitza {
             NoteField::AccessKey => note.get("accessKey").string(),
             NoteField::Protocol => note.get("protocol").code(),
             NoteField::AuthorizedAt => note.get("authorizedAt").string(),
+            // emitza says that a rejection has its reason, but shows no such body.
+            NoteField::Reason => note.get("reason").string(),
             _ => None,
         }
     }

@@ -2,8 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
+use super::document_of;
 use super::platform::PLATFORM;
-use super::{SPEC, document_of};
 use crate::providers::Object;
 use crate::providers::samples::{ISSUER, SampleRequest, with_check_digit};
 use crate::{Document, Kind, Result};
@@ -11,7 +11,7 @@ use crate::{Document, Kind, Result};
 const COMPANY: &str = "6710a1b2c3d4e5f601234567";
 
 pub(super) fn body(request: SampleRequest<'_>) -> Result<String> {
-    let kind = SPEC.kind_of(request.event_type);
+    let kind = request.kind;
     let mut data = Object::default();
     match kind {
         Kind::Test => data.set("message", "Evento de teste."),

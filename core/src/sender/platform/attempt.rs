@@ -5,6 +5,7 @@ use serde::de::IgnoredAny;
 use super::outbox::{Claimed, Settlement};
 use super::transport::SignedRequest;
 use super::{DeliveryStatus, Sender};
+use crate::providers::HeaderNames;
 use crate::sender::client::Answer;
 use crate::{Result, RetrySchedule};
 
@@ -66,7 +67,8 @@ impl Sender {
         let secret = self.0.vault.open(&endpoint, &secret);
         let secret = secret.ok_or("the stored secret cannot be read")?;
         let now = self.now().as_second();
-        let headers = self.provider().request_headers(&event_id, &event_type, &secret, &body, now);
+        let headers = HeaderNames::new(self.provider(), None)
+            .and_then(|names| names.request_headers(&event_id, &event_type, &secret, &body, now));
         Ok(SignedRequest { url, headers: headers.map_err(|error| error.to_string())?, body })
     }
 

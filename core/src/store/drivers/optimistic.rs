@@ -102,10 +102,12 @@ pub(super) fn valid(now: i64, deadline: Instant) -> RangeInclusive<i64> {
     now - CLOCK_SLACK_MS..=now + time_left(deadline).as_millis() as i64
 }
 
-pub(super) fn snapshot(record: Option<Vec<i64>>, note: Option<Vec<i64>>) -> Result<Snapshot> {
+/// Reads a record, a note and a reached state, in that order.
+pub(super) fn snapshot([record, note, reached]: [Option<Vec<i64>>; 3]) -> Result<Snapshot> {
     Ok(Snapshot {
         record: record.map(sized).transpose()?.map(Record::from_numbers),
         note: note.map(sized).transpose()?.map(NoteRecord::from_numbers),
+        reached: reached.map(sized).transpose()?.map(NoteRecord::from_numbers),
     })
 }
 

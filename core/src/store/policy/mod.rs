@@ -9,7 +9,7 @@ use super::EntryState;
 use super::EntryState::{Dead, Done, Held, Waiting};
 use super::record::{NoteRecord, Record, Snapshot};
 use crate::Event;
-use crate::key;
+use crate::event::{key, same_rank};
 
 /// 10 s, then three times as long after each failure, up to 12 h. Ten attempts span 21 hours.
 const FIRST_BACK_OFF: i64 = 10_000;
@@ -23,6 +23,8 @@ pub(super) struct Limits {
     pub lease: i64,
     pub retention: i64,
     pub max_attempts: i64,
+    /// `None` leaves it to the provider.
+    pub once_per_state: Option<bool>,
 }
 
 #[derive(Debug, Clone)]
@@ -53,6 +55,8 @@ pub(super) struct Request {
     pub event: Event,
     pub key: Vec<u8>,
     pub note_key: Option<Vec<u8>>,
+    /// The key of [`Snapshot::reached`], for an event of a settled state.
+    pub state_key: Option<Vec<u8>>,
     /// The fencing token of the claim that this request makes or holds.
     pub token: i64,
     /// What is probably stored. A right guess saves a remote store a round trip.
@@ -78,7 +82,13 @@ impl Request {
             ),
         };
         let (namespace, guess) = (Arc::clone(namespace), Snapshot::default());
-        Self { operation, namespace, limits, event, key, note_key, token, guess }
+        let state_key = note_key.as_ref().and_then(|it| key::of_state(it, &event));
+        Self { operation, namespace, limits, event, key, note_key, state_key, token, guess }
+    }
+
+    /// Stands for the event in [`Snapshot::reached`].
+    fn event_token(&self) -> i64 {
+        self.key.first_chunk().map_or(0, |&start| i64::from_be_bytes(start) & i64::MAX)
     }
 }
 
@@ -92,6 +102,8 @@ pub(super) enum Verdict {
     Refused,
     /// The event was out of attempts or unreadable, and is now dead.
     Buried,
+    /// Another event had brought the note to this stored event's state, so it is now done.
+    Skipped,
 }
 
 /// The verdict, and what the store must hold afterwards.
@@ -108,14 +120,17 @@ pub(super) struct Decision {
 
 impl Decision {
     pub fn is_stale(&self, event: &Event) -> bool {
-        let mark = self.after.note.map_or(0, |note| note.mark);
-        event.version().is_some_and(|version| version < mark)
+        is_below_mark(event, self.after.note)
     }
 }
 
+fn is_below_mark(event: &Event, note: Option<NoteRecord>) -> bool {
+    event.version().zip(note).is_some_and(|(version, note)| version < note.mark)
+}
+
 pub(super) fn decide(request: &Request, before: Snapshot, now: i64) -> Decision {
-    let Snapshot { record, note } = before;
-    let mut draft = Draft { request, now, record, note, replace: false, error: None };
+    let Snapshot { record, note, reached } = before;
+    let mut draft = Draft { request, now, record, note, reached, replace: false, error: None };
     let verdict = match &request.operation {
         Operation::Claim => draft.claim(),
         Operation::Observe => draft.observe(),
@@ -128,8 +143,8 @@ pub(super) fn decide(request: &Request, before: Snapshot, now: i64) -> Decision 
         Operation::Replay => draft.replay(),
         Operation::Remove => draft.remove(),
     };
-    let Draft { record, note, replace, error, .. } = draft;
-    Decision { verdict, after: Snapshot { record, note }, replace, error }
+    let Draft { record, note, reached, replace, error, .. } = draft;
+    Decision { verdict, after: Snapshot { record, note, reached }, replace, error }
 }
 
 struct Draft<'a> {
@@ -137,6 +152,7 @@ struct Draft<'a> {
     now: i64,
     record: Option<Record>,
     note: Option<NoteRecord>,
+    reached: Option<NoteRecord>,
     replace: bool,
     error: Option<Arc<str>>,
 }
@@ -145,11 +161,14 @@ struct Draft<'a> {
 impl Draft<'_> {
     fn claim(&mut self) -> Verdict {
         self.arrive();
+        if self.repeats_state() {
+            return Verdict::Refused;
+        }
         self.raise_mark();
         match self.record {
             // The store repeated this request after its reply was lost.
             Some(record) if record.token == self.request.token => Verdict::Granted,
-            Some(record) if record.state == Done => Verdict::Refused,
+            Some(record) if record.state == Done && !self.recurs() => Verdict::Refused,
             _ if self.is_held() => Verdict::Busy,
             record => {
                 let record = record.unwrap_or_else(|| self.new_record());
@@ -166,8 +185,11 @@ impl Draft<'_> {
 
     fn put(&mut self) -> Verdict {
         self.arrive();
+        if self.repeats_state() {
+            return Verdict::Refused;
+        }
         let record = self.record.unwrap_or_else(|| self.new_record());
-        if record.state == Dead {
+        if record.state == Dead || (record.state == Done && self.recurs()) {
             // The new copy replaces the stored one, which may be damaged.
             self.start_again(Record { has_body: true, ..record });
             self.replace = true;
@@ -181,14 +203,27 @@ impl Draft<'_> {
         Verdict::Granted
     }
 
+    /// Whether another event has already brought the note to this state, and once is enough.
+    fn repeats_state(&self) -> bool {
+        let Request { limits, event, .. } = self.request;
+        limits.once_per_state.unwrap_or(event.provider().spec().once_per_state)
+            && self.reached.is_some_and(|reached| reached.token != self.request.event_token())
+    }
+
+    /// Whether a finished event must run again, since this copy may be a second occurrence.
+    fn recurs(&self) -> bool {
+        self.request.event.may_recur() && !is_below_mark(&self.request.event, self.note)
+    }
+
     /// Forgets an expired record that is not swept yet, and restarts the retention of a live one.
     fn arrive(&mut self) {
         self.record.take_if(|record| record.is_expired(self.now));
         self.record = self
             .record
             .map(|record| Record { expires_at: self.retained(record.expires_at), ..record });
-        self.note =
-            self.note.map(|note| NoteRecord { expires_at: self.retained(note.expires_at), ..note });
+        [self.note, self.reached] = [self.note, self.reached].map(|note| {
+            note.map(|note| NoteRecord { expires_at: self.retained(note.expires_at), ..note })
+        });
     }
 
     /// An expiry at least a whole retention away. It overshoots by a thousandth, so that a burst
@@ -232,6 +267,10 @@ impl Draft<'_> {
         }
         if record.due_at > self.now || self.is_held() {
             return Verdict::Busy;
+        }
+        if self.repeats_state() {
+            self.record = Some(Record { state: Done, ..record });
+            return Verdict::Skipped;
         }
         if record.state == Held {
             self.error = Some(WORKER_LOST.into());
@@ -290,7 +329,22 @@ impl Draft<'_> {
             self.record = Some(Record { state, due_at, ..record });
             self.note = self.note.map(|note| NoteRecord { held_until: 0, ..note });
         }
+        if state == Done {
+            self.reach_state();
+        }
         Verdict::Granted
+    }
+
+    /// An event that was stale beside a later copy of its own state ran no ordinary handler. That
+    /// copy may yet fail and come again, and must not then pass for a duplicate.
+    fn reach_state(&mut self) {
+        let Request { event, state_key, .. } = self.request;
+        let (mark, version) = (self.note.map_or(0, |it| it.mark), event.version().unwrap_or(0));
+        let was_passed_over = event.stale() && same_rank(mark, version);
+        if state_key.is_some() && self.reached.is_none() && !was_passed_over {
+            let (token, expires_at) = (self.request.event_token(), self.retained(0));
+            self.reached = Some(NoteRecord { mark: version, token, held_until: 0, expires_at });
+        }
     }
 
     fn is_held(&self) -> bool {

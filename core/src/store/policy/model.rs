@@ -13,7 +13,8 @@ use crate::store::EntryState::{Dead, Done, Waiting};
 use crate::store::record::{NoteRecord, Record, Snapshot};
 use crate::{Event, Provider, Timestamp};
 
-const LIMITS: Limits = Limits { lease: 1_000, retention: 100_000, max_attempts: 2 };
+const LIMITS: Limits =
+    Limits { lease: 1_000, retention: 100_000, max_attempts: 2, once_per_state: None };
 
 /// Each event's note, type and second. Two of them have the same version, and one has none.
 const EVENTS: [(usize, &str, u8); 6] = [
@@ -55,16 +56,21 @@ fn step() -> impl Strategy<Value = (Step, bool)> {
 struct Store {
     records: HashMap<usize, Record>,
     notes: HashMap<usize, NoteRecord>,
+    states: HashMap<Option<Vec<u8>>, NoteRecord>,
 }
 
 impl Store {
     fn apply(&mut self, event: usize, request: &Request, now: i64) -> Decision {
         let note = EVENTS[event].0;
-        let before =
-            Snapshot { record: self.records.remove(&event), note: self.notes.remove(&note) };
+        let before = Snapshot {
+            record: self.records.remove(&event),
+            note: self.notes.remove(&note),
+            reached: self.states.remove(&request.state_key),
+        };
         let decision = decide(request, before, now);
         self.records.extend(decision.after.record.map(|record| (event, record)));
         self.notes.extend(decision.after.note.map(|record| (note, record)));
+        self.states.extend(decision.after.reached.map(|it| (request.state_key.clone(), it)));
         decision
     }
 

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use fiscalhook::internal::{Client, TIME_LIMIT, signed};
+use fiscalhook::internal::{Client, HeaderNames, TIME_LIMIT, signed};
 use fiscalhook::sender::{EndpointSettings, Sender};
 use fiscalhook::{Provider, Timestamp};
 use serde_json::Value;
@@ -68,7 +68,8 @@ pub fn against_client(path: &str, store: &str) {
 
     let runtime = one_thread();
     let (body, now) = (std::fs::read(path).unwrap(), Timestamp::now().as_second());
-    let delivery = signed(Provider::EmissorNfe, SECRET, body, now).unwrap();
+    let delivery =
+        signed(HeaderNames::new(Provider::EmissorNfe, None).unwrap(), SECRET, body, now).unwrap();
     let request = Arc::new((Client::for_any_address(), sink.url.clone(), delivery));
     let post = || async {
         let caller = |request: Arc<(Client, String, fiscalhook::testing::Delivery)>| async move {

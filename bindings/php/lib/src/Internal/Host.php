@@ -24,6 +24,7 @@ final class Host
     public function __construct(
         public readonly Log $log,
         #[SensitiveParameter] private readonly ?Closure $findSecrets,
+        private readonly ?Closure $findEnvironment,
     ) {
     }
 
@@ -58,6 +59,8 @@ final class Host
                 $task->foundAccount((string) $findAccount());
             } elseif ($step === 'secrets') {
                 $task->foundSecrets(($this->findSecrets)($argument));
+            } elseif ($step === 'environment') {
+                $task->foundEnvironment(($this->findEnvironment)($argument));
             } else {
                 [$event, $routes] = $argument;
                 foreach ($routes as $route) {

@@ -6,10 +6,8 @@ namespace Fiscalhook\Internal;
 
 use Closure;
 use Fiscalhook\Connection;
+use Fiscalhook\Engine;
 use Fiscalhook\Reply;
-use Fiscalhook\VerificationException;
-use Fiscalhook\Verifier;
-use Throwable;
 
 /**
  * Keeps PHP's own response from acknowledging an event that was lost.
@@ -27,6 +25,9 @@ final class Output
 
     private static bool $holding = false;
 
+    /** Whether the request has the header of a Receiver that was made. */
+    private static bool $hasReceiversHeader = false;
+
     /** Whether the request has been given to a receiver. */
     private static bool $received = false;
 
@@ -36,13 +37,15 @@ final class Output
     /** Called when the library is loaded. */
     public static function watch(): void
     {
-        if (self::isSignedPost()) {
+        // A page that streams its answer would be held up, and no provider asks for a stream.
+        $wantsStream = str_contains($_SERVER['HTTP_ACCEPT'] ?? '', 'event-stream');
+        if (!$wantsStream && self::isPostWith('SIGNATURE|AUTHORIZATION|(?<!SRF_)TOKEN')) {
             self::hold();
         }
     }
 
     /** Holds back the output until the script ends, so that a fatal error can still be a 500. */
-    public static function hold(): void
+    private static function hold(): void
     {
         if (PHP_SAPI === 'cli' || self::$holding) {
             return;
@@ -60,11 +63,24 @@ final class Output
      * Called when a Receiver is made. If the request is its provider's delivery, a script that
      * exits without answering gives 500. A status that the script sets afterwards stands.
      */
-    public static function expect(string $provider): void
+    public static function expect(Engine $engine): void
     {
-        if (!self::$received && self::isSignedPost() && self::isSignedAs($provider)) {
-            self::setStatus(500);
-            self::$unfinished = headers_sent();
+        $likeness = self::isPost() ? $engine->likeness($_SERVER) : 'unlike';
+        if ($likeness !== 'unlike') {
+            self::$hasReceiversHeader = true;
+            self::hold();
+        }
+        if ($likeness === 'certain') {
+            self::failUntilAnswered();
+        }
+    }
+
+    /** Called when making a Receiver throws. If nothing catches that, any request gives 500. */
+    public static function expectWithoutReceiver(): void
+    {
+        self::hold();
+        if (self::isPostWith('SIGNATURE')) {
+            self::failUntilAnswered();
         }
     }
 
@@ -94,7 +110,7 @@ final class Output
             }
             self::$unfinished = false;
             // A page may also pass on a delivery that it had stored. That page keeps its own status.
-            self::isSignedPost() ? self::conclude($reply->status ?? 500) : self::setStatus($status ?: 200);
+            self::mayBeDelivery() ? self::conclude($reply->status ?? 500) : self::setStatus($status ?: 200);
         }
     }
 
@@ -123,30 +139,33 @@ final class Output
     {
         self::setStatus($status);
         $sentSuccess = headers_sent() && http_response_code() < 300;
-        if ($status >= 300 && $sentSuccess && self::isSignedPost() && class_exists(Connection::class, false)) {
+        if ($status >= 300 && $sentSuccess && self::mayBeDelivery() && class_exists(Connection::class, false)) {
             // An FPM worker has one connection, which is the web server's and not the client's.
             Connection::reset(PHP_SAPI === 'fpm-fcgi' ? null : (int) ($_SERVER['REMOTE_PORT'] ?? 0));
         }
     }
 
-    /** This must work without the extension, so it cannot ask for the providers' own headers. */
-    private static function isSignedPost(): bool
+    private static function failUntilAnswered(): void
     {
-        return PHP_SAPI !== 'cli'
-            && ($_SERVER['REQUEST_METHOD'] ?? '') === 'POST'
-            && preg_grep('/^HTTP_.*SIGNATURE/', array_keys($_SERVER));
+        if (!self::$received) {
+            self::setStatus(500);
+            self::$unfinished = headers_sent();
+        }
     }
 
-    /** Whether the signature has this provider's form. A site may take other services' webhooks too. */
-    private static function isSignedAs(string $provider): bool
+    private static function mayBeDelivery(): bool
     {
-        try {
-            (new Verifier($provider, 'any secret'))->verify('', $_SERVER);
-        } catch (VerificationException $refusal) {
-            return !in_array($refusal->getErrorCode(), ['missing_signature', 'malformed_signature'], true);
-        } catch (Throwable) {
-            // The extension is missing or the provider misspelt, which the Receiver is about to say.
-        }
-        return true;
+        return self::$hasReceiversHeader || self::isPostWith('SIGNATURE');
+    }
+
+    /** This must work without the extension, so it cannot ask for the providers' own headers. */
+    private static function isPostWith(string $wordInHeaderName): bool
+    {
+        return self::isPost() && preg_grep("/^HTTP_.*($wordInHeaderName)/", array_keys($_SERVER));
+    }
+
+    private static function isPost(): bool
+    {
+        return PHP_SAPI !== 'cli' && ($_SERVER['REQUEST_METHOD'] ?? '') === 'POST';
     }
 }

@@ -93,13 +93,14 @@ END $$;
 -- Writes each change if its event and note are still as the caller saw them, and if the time is
 -- within the range. Returns what it found. Changes must come in the order of their locks.
 CREATE FUNCTION fiscalhook_swap_2(changes jsonb, bodies bytea[], earliest bigint, latest bigint, wait boolean)
-RETURNS TABLE (applied boolean, now bigint, found_record bigint[], found_note bigint[])
+RETURNS TABLE (applied boolean, now bigint, found_record bigint[], found_note bigint[], found_reached bigint[])
 LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     change record;
 BEGIN
     FOR change IN SELECT * FROM jsonb_to_recordset(changes) AS (
         lock bigint, key bytea, note bytea, seen_record bigint[], seen_note bigint[],
+        state_key bytea, seen_reached bigint[], new_reached bigint[],
         new_record bigint[], new_note bigint[], last_error bytea, body int, checksum bigint,
         namespace text, provider text, version bigint, signed_at bigint,
         account bytea, id bytea, type bytea, ref bytea
@@ -115,10 +116,13 @@ BEGIN
             INTO found_record FROM fiscalhook_events WHERE key = change.key FOR UPDATE;
         SELECT ARRAY[mark, token, held_until, expires_at]
             INTO found_note FROM fiscalhook_notes WHERE key = change.note;
+        SELECT ARRAY[mark, token, held_until, expires_at]
+            INTO found_reached FROM fiscalhook_notes WHERE key = change.state_key;
         now := fiscalhook_now();
         applied := applied AND now BETWEEN earliest AND latest
             AND found_record IS NOT DISTINCT FROM change.seen_record
-            AND found_note IS NOT DISTINCT FROM change.seen_note;
+            AND found_note IS NOT DISTINCT FROM change.seen_note
+            AND found_reached IS NOT DISTINCT FROM change.seen_reached;
         RETURN NEXT;
         CONTINUE WHEN NOT applied;
 
@@ -151,6 +155,11 @@ BEGIN
                 mark = excluded.mark, token = excluded.token,
                 held_until = excluded.held_until, expires_at = excluded.expires_at;
         END IF;
+        IF change.new_reached IS DISTINCT FROM found_reached THEN
+            INSERT INTO fiscalhook_notes VALUES (
+                change.new_reached[1], change.new_reached[2], 0, change.new_reached[4], change.state_key
+            ) ON CONFLICT (key) DO UPDATE SET expires_at = excluded.expires_at;
+        END IF;
     END LOOP;
 END $$;
 
@@ -159,7 +168,8 @@ END $$;
 CREATE FUNCTION fiscalhook_next_2(in_namespace text, of_provider text, for_token bigint, is_repeat boolean)
 RETURNS TABLE (
     key bytea, note bytea, provider text, account bytea, id bytea, type bytea, ref bytea,
-    signed_at bigint, body bytea, checksum bigint, now bigint, found_record bigint[], found_note bigint[]
+    signed_at bigint, body bytea, checksum bigint, now bigint, found_record bigint[], found_note bigint[],
+    found_states text
 )
 LANGUAGE plpgsql SET enable_seqscan = off SET enable_sort = off SET enable_incremental_sort = off
 SET jit = off SET plan_cache_mode = force_generic_plan AS $$
@@ -195,7 +205,10 @@ BEGIN
     RETURN QUERY
     SELECT e.key, e.note, e.provider, e.account, e.id, e.type, e.ref, e.signed_at, e.body, e.checksum, moment,
         ARRAY[e.state, e.token, e.attempts, e.due_at, e.expires_at, 1],
-        (SELECT ARRAY[n.mark, n.token, n.held_until, n.expires_at] FROM fiscalhook_notes n WHERE n.key = e.note)
+        (SELECT ARRAY[n.mark, n.token, n.held_until, n.expires_at] FROM fiscalhook_notes n WHERE n.key = e.note),
+        -- The settled states that the note has reached are under keys that start with its own.
+        (SELECT jsonb_object_agg(encode(n.key, 'hex'), ARRAY[n.mark, n.token, n.held_until, n.expires_at])::text
+            FROM fiscalhook_notes n WHERE n.key > e.note AND n.key < e.note || decode('ff', 'hex'))
     WHERE e.key IS NOT NULL;
 END $$;
 

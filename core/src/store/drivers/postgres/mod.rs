@@ -10,7 +10,7 @@ use futures_util::future::{try_join, try_join3};
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Row};
 
-use self::rows::{Parameter, event_row, get, snapshot};
+use self::rows::{Parameter, event_row, get, reached};
 use self::swap::{swap, swap_one};
 use super::optimistic::{self, StoreClock, Swap};
 use super::{DequeueRequest, Dequeued, Driver, SWEEP_SIZE};
@@ -89,7 +89,9 @@ impl PostgresDriver {
         };
 
         let (take, now) = ((request.take)(event_row(&row)?), get(&row, 10)?);
-        let swap = Swap::new(&take, snapshot(&row, 11)?, now);
+        let found =
+            optimistic::snapshot([get(&row, 11)?, get(&row, 12)?, reached(&row, 13, &take)?])?;
+        let swap = Swap::new(&take, found, now);
         let lost = Decision { verdict: Verdict::Busy, ..swap.decision.clone() };
         // The row is locked already, so to wait for its note's lock could be a deadlock.
         let claim = swap_one(client, Some(swap), optimistic::valid(now, deadline), false);

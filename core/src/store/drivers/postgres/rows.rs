@@ -1,12 +1,13 @@
 //! Reads the columns that several queries share.
 
+use std::collections::HashMap;
+
 use tokio_postgres::Row;
 use tokio_postgres::types::{FromSql, ToSql, Type};
 
 use crate::Result;
 use crate::db::unavailable;
-use crate::store::drivers::optimistic;
-use crate::store::record::Snapshot;
+use crate::store::policy::Request;
 use crate::store::row::EventRow;
 
 pub type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
@@ -31,6 +32,12 @@ pub fn event_row(row: &Row) -> Result<EventRow> {
     })
 }
 
-pub fn snapshot(row: &Row, first_column: usize) -> Result<Snapshot> {
-    optimistic::snapshot(get(row, first_column)?, get(row, first_column + 1)?)
+/// Picks the request's own state from a JSON object of all those that its note has reached.
+pub fn reached(row: &Row, column: usize, request: &Request) -> Result<Option<Vec<i64>>> {
+    let Some((json, key)) = get::<Option<&str>>(row, column)?.zip(request.state_key.as_ref())
+    else {
+        return Ok(None);
+    };
+    let mut states: HashMap<&str, Vec<i64>> = serde_json::from_str(json).map_err(unavailable)?;
+    Ok(states.remove(&*hex::encode(key)))
 }

@@ -7,10 +7,10 @@ use serde::Serialize;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
-use super::rows::{Parameter, get, snapshot};
+use super::rows::{Parameter, get};
 use crate::db::postgres::Fault;
 use crate::db::unavailable;
-use crate::store::drivers::optimistic::{Swap, Swapped};
+use crate::store::drivers::optimistic::{Swap, Swapped, snapshot};
 use crate::store::policy::Decision;
 use crate::store::record::{NoteRecord, Record};
 use crate::store::row::checksum;
@@ -52,7 +52,8 @@ pub async fn swap(
         places.into_iter().zip(client.query_typed(query, &parameters).await?).collect();
     rows.sort_by_key(|&(place, _)| place);
     let answer = |(_, row)| {
-        Ok(Swapped { applied: get(&row, 0)?, now: get(&row, 1)?, found: snapshot(&row, 2)? })
+        let found = snapshot([get(&row, 2)?, get(&row, 3)?, get(&row, 4)?])?;
+        Ok(Swapped { applied: get(&row, 0)?, now: get(&row, 1)?, found })
     };
     rows.into_iter().map(answer).collect()
 }
@@ -69,6 +70,9 @@ struct Change<'a> {
     new_note: Option<[i64; 4]>,
     /// As bytes, because the database's encoding may lack some of its characters.
     last_error: Option<String>,
+    state_key: Option<String>,
+    seen_reached: Option<[i64; 4]>,
+    new_reached: Option<[i64; 4]>,
     #[serde(flatten)]
     replacement: Option<Replacement<'a>>,
 }
@@ -119,6 +123,9 @@ impl<'a> Change<'a> {
             new_record: decision.after.record.map(Record::to_numbers),
             new_note: decision.after.note.map(NoteRecord::to_numbers),
             last_error: decision.error.as_deref().map(bytea),
+            state_key: request.state_key.as_ref().map(bytea),
+            seen_reached: seen.reached.map(NoteRecord::to_numbers),
+            new_reached: decision.after.reached.map(NoteRecord::to_numbers),
             replacement,
         }
     }

@@ -43,19 +43,22 @@ impl RedisDriver {
         call.arg(valid.start()).arg(valid.end());
         call.arg(&[seen.record, after.record].map(|record| value(record.map(Record::to_numbers))));
         call.arg(after.record.map_or(0, |record| record.expires_at));
-        if let Some(key) = &request.note_key {
-            call.key(name("note", key));
-            call.arg(&[seen.note, after.note].map(|note| value(note.map(NoteRecord::to_numbers))));
-            call.arg(after.note.map_or(0, |note| note.expires_at));
+        let notes = [
+            (&request.note_key, seen.note, after.note),
+            (&request.state_key, seen.reached, after.reached),
+        ];
+        for (key, seen, after) in notes {
+            if let Some(key) = key {
+                call.key(name("note", key));
+                call.arg(&[seen, after].map(|note| value(note.map(NoteRecord::to_numbers))));
+                call.arg(after.map_or(0, |note| note.expires_at));
+            }
         }
-        let (applied, now, record, note): (bool, i64, String, String) = self
+        let (applied, now, record, note, reached): (bool, i64, String, String, String) = self
             .database
             .run(deadline, async |connection| Ok(call.invoke_async(connection).await?))?;
-        Ok(Swapped {
-            applied,
-            now,
-            found: optimistic::snapshot(numbers(&record)?, numbers(&note)?)?,
-        })
+        let found = optimistic::snapshot([numbers(&record)?, numbers(&note)?, numbers(&reached)?])?;
+        Ok(Swapped { applied, now, found })
     }
 }
 

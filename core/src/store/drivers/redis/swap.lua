@@ -1,7 +1,7 @@
 -- Writes each key if all of them are still as the caller saw them, and if the time is within the
 -- range. Returns whether it did, the time in milliseconds, and what it found.
 --
--- KEYS: the event, and its note if it has one.
+-- KEYS: the event, then its note and its settled state if it has them.
 -- ARGV: earliest, latest, then for each key the value seen, the new value and its expiry.
 -- An empty value is no key.
 
@@ -28,9 +28,9 @@ end
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local applied = now >= tonumber(ARGV[1]) and now <= tonumber(ARGV[2])
-local found = {'', ''}
+local found = {'', '', ''}
 for i, key in ipairs(KEYS) do
-  found[i] = read(key, forms[i])
+  found[i] = read(key, forms[math.min(i, 2)])
   applied = applied and found[i] == ARGV[3 * i]
 end
 if applied then
@@ -41,4 +41,4 @@ if applied then
     end
   end
 end
-return {applied and 1 or 0, now, found[1], found[2]}
+return {applied and 1 or 0, now, found[1], found[2], found[3]}

@@ -52,8 +52,8 @@ pub fn apply_to(
     now: i64,
 ) -> Result<Decision> {
     let (position, record) = found.map(|Found(position, record)| (position, record)).unzip();
-    let note = query(db, READ_NOTE, [&request.note_key], |row| numbers(row, 0))?.pop();
-    let before = Snapshot { record, note: note.map(NoteRecord::from_numbers) };
+    let (note, reached) = (read_note(db, &request.note_key)?, read_note(db, &request.state_key)?);
+    let before = Snapshot { record, note, reached };
     let decision = decide(request, before, now);
 
     if position.is_some() && (decision.replace || decision.after.record.is_none()) {
@@ -72,12 +72,26 @@ pub fn apply_to(
         }
         _ => {}
     }
-    if let Some(note) = decision.after.note.filter(|&note| Some(note) != before.note) {
-        let [mark, token, held_until, expires_at] = note.to_numbers();
-        let write = if before.note.is_none() { INSERT_NOTE } else { UPDATE_NOTE };
-        execute(db, write, (&request.note_key, mark, token, held_until, expires_at))?;
-    }
+    write_note(db, &request.note_key, note, decision.after.note)?;
+    write_note(db, &request.state_key, reached, decision.after.reached)?;
     Ok(decision)
+}
+
+fn read_note(db: &Connection, key: &Option<Vec<u8>>) -> Result<Option<NoteRecord>> {
+    let Some(key) = key else { return Ok(None) };
+    Ok(query(db, READ_NOTE, [key], |row| numbers(row, 0))?.pop().map(NoteRecord::from_numbers))
+}
+
+fn write_note(
+    db: &Connection,
+    key: &Option<Vec<u8>>,
+    before: Option<NoteRecord>,
+    after: Option<NoteRecord>,
+) -> Result<()> {
+    let Some(note) = after.filter(|_| after != before) else { return Ok(()) };
+    let [mark, token, held_until, expires_at] = note.to_numbers();
+    let write = if before.is_none() { INSERT_NOTE } else { UPDATE_NOTE };
+    execute(db, write, (key, mark, token, held_until, expires_at))
 }
 
 fn insert(db: &Connection, request: &Request, record: Record, now: i64) -> Result<()> {
