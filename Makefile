@@ -21,11 +21,15 @@ BINDINGS := python node php
 
 include $(LANGUAGES:%=make/%.mk) make/cli.mk make/bench.mk make/checks.mk
 
-.PHONY: dist demo test lint clean examples test-across test-installs build-packages test-packages
+.PHONY: dist demo test lint clean examples libraries test-across test-installs build-packages test-packages
 
-dist: build-packages $(BINDINGS:%=dist-%) dist-cli
+dist: libraries $(BINDINGS:%=dist-%) dist-cli
 
-examples: build-packages $(BINDINGS:%=example-%)
+examples: libraries $(BINDINGS:%=example-%)
+
+# In one call, so that their frameworks compile on the other cores while the core does.
+libraries: build-packages
+	cargo build --locked --profile $(PROFILE) --package fiscalhook-node --package fiscalhook-php
 
 demo: examples
 	python3 tests/demo.py
