@@ -6,26 +6,42 @@ import sys
 import time
 from dataclasses import replace
 
-from support.deliveries import PROVIDERS, delivery, post, request
+from support.deliveries import delivery, focusnfe_delivery, nfeio_delivery, post, request
 from support.examples import EXAMPLES, example
+
+# A signed time and body, a token, and a signed body. Each app has one set of handlers for all.
+PROVIDERS = {"emissornfe": delivery, "focusnfe": focusnfe_delivery, "nfeio": nfeio_delivery}
+
+
+def forgeries(provider, ref):
+    event = PROVIDERS[provider]("cancelled", ref)
+    if provider == "focusnfe":
+        yield "a guessed token", focusnfe_delivery("cancelled", ref, "guess"), 401
+        return
+    # NFE.io would never send an event again after a 401, and the fault might be our own secret.
+    status = 503 if provider == "nfeio" else 401
+    yield "a tampered body", replace(event, body=event.body.replace(b"order-", b"other-")), status
 
 
 def story(provider):
     """Yields what is sent, the reply it must get, and the order's status afterwards."""
-
-    def event(kind, **options):
-        return delivery(kind, f"order-{provider}", provider=provider, **options)
-
-    genuine, cancellation = event("authorized"), event("cancelled")
-    tampered = replace(genuine, body=genuine.body.replace(b"0071", b"0099"))
-    replayed = event("cancelled", signed_at=int(time.time()) - 3600)
-    yield "a rejection", event("rejected"), (200, "handled"), "rejected"
+    ref = f"order-{provider}"
+    rejection, genuine, cancellation = (
+        PROVIDERS[provider](kind, ref) for kind in ("rejected", "authorized", "cancelled")
+    )
+    yield "a rejection", rejection, (200, "handled"), "rejected"
     yield "a genuine authorization", genuine, (200, "handled"), "authorized"
     yield "the same again", genuine, (200, "duplicate"), "authorized"
-    yield "a tampered body", tampered, (401, "signature_mismatch"), "authorized"
-    yield "a replay an hour old", replayed, (401, "timestamp_too_old"), "authorized"
+    for what, forged, status in forgeries(provider, ref):
+        yield what, forged, (status, "signature_mismatch"), "authorized"
+    if provider == "emissornfe":
+        replayed = delivery("cancelled", ref, signed_at=int(time.time()) - 3600)
+        yield "a replay an hour old", replayed, (401, "timestamp_too_old"), "authorized"
     yield "a cancellation", cancellation, (200, "handled"), "cancelled"
-    yield "a late authorization", event("authorized"), (200, "stale"), "cancelled"
+    # With no id of its own, a late copy is the same body.
+    outcome = "stale" if provider == "emissornfe" else "duplicate"
+    late = PROVIDERS[provider]("authorized", ref)
+    yield "a late authorization", late, (200, outcome), "cancelled"
 
 
 def count_wrong_answers(port):

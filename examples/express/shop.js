@@ -1,6 +1,6 @@
 'use strict';
 
-// Keeps each order's invoice status right, from the webhooks of EmissorNFe and emitza.
+// Keeps each order's invoice status right, from the webhooks of any of these providers.
 
 const fs = require('node:fs');
 const path = require('node:path');
@@ -15,7 +15,8 @@ function createShop({ secret, environment, directory }) {
   const orders = new Orders(path.join(directory, 'orders'));
   const app = express();
 
-  for (const provider of ['emissornfe', 'emitza']) {
+  // They share a secret only to keep this short. Keep the provider that you use, or give each its own.
+  for (const provider of ['emissornfe', 'emitza', 'focusnfe', 'nfeio']) {
     const hooks = new Receiver(provider, secret, {
       store: path.join(directory, 'hooks.db'),
       environment,

@@ -1,4 +1,4 @@
-"""Keeps each order's invoice status right, from the webhooks of EmissorNFe and emitza."""
+"""Keeps each order's invoice status right, from the webhooks of any of these providers."""
 
 import os
 import sqlite3
@@ -34,7 +34,8 @@ def update_order(event: fiscalhook.Event) -> None:
 query("CREATE TABLE IF NOT EXISTS orders (ref TEXT PRIMARY KEY, status, access_key, version)")
 app = Flask(__name__)
 
-for provider in ("emissornfe", "emitza"):
+# They share a secret only to keep this short. Keep the provider that you use, or give each its own.
+for provider in ("emissornfe", "emitza", "focusnfe", "nfeio"):
     hooks = fiscalhook.Receiver(
         provider,
         os.environ.get("WEBHOOK_SECRET"),

@@ -55,6 +55,25 @@ def verifying():
             yield Ratio(label, race, "fiscalhook with data", "plain")
 
 
+def slowest_of_each_scheme(providers, results):
+    def lead(race):
+        return statistics.median(results[race]["plain"]) / statistics.median(
+            results[race]["fiscalhook"]
+        )
+
+    for language in ("Python", "Node", "PHP"):
+        for scheme in dict.fromkeys(scheme for scheme, *_ in providers.values()):
+            races = [f"{language.lower()} {it}" for it in providers if providers[it][0] == scheme]
+            race = min(races, key=lead)
+            yield Ratio(
+                f"{language} / plain, {scheme} (`{race.split()[1]}`)",
+                race,
+                "fiscalhook",
+                "plain",
+                1,
+            )
+
+
 def storing():
     for race, engine in ENGINES.items():
         operations = {

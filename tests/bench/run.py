@@ -13,6 +13,7 @@ import footprint
 import load
 import ratios
 import reports
+import scheme_cases
 from bodies import write_bodies
 from support import ROOT
 from support.examples import PHP
@@ -36,6 +37,16 @@ def verify(bodies, _):
     )
     chart.draw(results, OUTPUT / "performance.svg")
     return ratios.table(ratios.verifying(), results)
+
+
+def schemes(bodies, _):
+    cases = scheme_cases.write(bodies[0].with_name("cases.json"))
+    results = races(
+        [sys.executable, HERE / "schemes.py", cases],
+        ["node", HERE / "schemes.js", cases],
+        [*PHP, HERE / "schemes.php", cases],
+    )
+    return ratios.table(ratios.slowest_of_each_scheme(scheme_cases.PROVIDERS, results), results)
 
 
 def stores(bodies, engines):
@@ -65,6 +76,7 @@ def sender(bodies, engines):
 
 PARTS = {
     "verify": verify,
+    "schemes": schemes,
     "stores": stores,
     "sender": sender,
     "web": lambda bodies, _: load.table(bodies[0].read_bytes()),

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from support import ROOT
-from support.deliveries import SECRET, request
+from support.deliveries import SECRET, focusnfe_delivery, request
 from support.manual import code, production_delivery
 from support.probes import fpm_command
 from support.processes import Process, free_port
@@ -196,6 +196,28 @@ def test_a_page_that_takes_the_delivery_itself_keeps_its_status(server):
     for insertion in ((MAKE, "exit;"), (RESPOND, "http_response_code(200); exit('stored');")):
         server.write(insertion)
         assert server.deliver() == 200
+
+
+@pytest.mark.parametrize("header", ["Authorization", "X-Chave"])
+def test_a_delivery_with_a_token_fails_in_the_same_ways(server, header):
+    def status(token, *insertions):
+        server.write(*insertions)
+        script = server.script.read_text().replace("'emissornfe'", "'focusnfe'")
+        server.script.write_text(script.replace("store:", f"header: '{header}', store:"))
+        return server.status(focusnfe_delivery("rejected", "PED-7").body, {header: token})
+
+    # Before there is a Receiver, only a header with a usual name is noticed.
+    is_watched = header == "Authorization"
+    assert status(SECRET, (MAKE, BLANK_LINE), (RESPOND, THROWING_HANDLER)) == (
+        500 if is_watched else CUT
+    )
+    assert not is_watched or status(SECRET, (MAKE, CRASHES["exception"])) == 500
+    assert [status(SECRET, (RESPOND, it)) for it in ("exit;", CRASHES["exception"], "")] == [
+        500,
+        500,
+        200,
+    ]
+    assert status("Bearer of-an-ordinary-page", (RESPOND, "exit('hello');")) == 200
 
 
 def test_composers_autoloader_watches_too(server, tmp_path):

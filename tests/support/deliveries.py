@@ -57,6 +57,25 @@ def delivery(kind="authorized", ref=None, *, provider="emissornfe", id=None, sig
     return Delivery(id, body, headers)
 
 
+def focusnfe_delivery(kind, ref, token=SECRET):
+    status = {"rejected": "erro_autorizacao", "authorized": "autorizado", "cancelled": "cancelado"}
+    note = {"cnpj_emitente": "11222333000181", "ref": ref, "chave_nfe": f"NFe{ACCESS_KEY}"}
+    body = json.dumps({**note, "status": status[kind]}).encode()
+    return Delivery(hashlib.sha256(body).hexdigest(), body, {"Authorization": token})
+
+
+def nfeio_delivery(kind, ref, secret=SECRET):
+    action, status = {
+        "rejected": ("issued_error", "Error"),
+        "authorized": ("issued_successfully", "Issued"),
+        "cancelled": ("cancelled_successfully", "Cancelled"),
+    }[kind]
+    note = {"id": f"note-{ref}", "externalId": ref, "environment": "Development", "status": status}
+    body = json.dumps({"action": action, "payload": note}).encode()
+    tag = hmac.digest(secret.encode(), body, "sha1").hex().upper()
+    return Delivery(hashlib.sha256(body).hexdigest(), body, {"X-Hub-Signature": f"sha1={tag}"})
+
+
 def request(port, method, path, body=None, headers=None):
     """Returns the status and the body of a loopback server's answer."""
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)

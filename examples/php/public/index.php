@@ -12,7 +12,8 @@ $setting = fn (string $name): string => getenv($name) ?: throw new RuntimeExcept
 $shop = new App\Shop($setting('DATA_DIR'));
 $route = $_SERVER['REQUEST_METHOD'] . ' ' . explode('?', $_SERVER['REQUEST_URI'])[0];
 
-if (preg_match('#^POST /hooks/(emissornfe|emitza)$#', $route, $match)) {
+// They share a secret only to keep this short. Keep the provider that you use, or give each its own.
+if (preg_match('#^POST /hooks/(emissornfe|emitza|focusnfe|nfeio)$#', $route, $match)) {
     $shop->receiver($match[1], $setting('WEBHOOK_SECRET'), $setting('NFE_ENVIRONMENT'))->respond();
 } else {
     $order = preg_match('#^GET /orders/(.+)$#', $route, $match) ? $shop->order(rawurldecode($match[1])) : null;
