@@ -28,8 +28,8 @@ test-php: dist-php
 	$(PHP) "$$(command -v phpunit)" --do-not-cache-result --bootstrap dist/php/autoload.php examples/php/tests
 	$(VALGRIND) $(PHP_ALONE) bindings/php/tests/scripts/tour.php
 	for crash in memory callback destructor; do \
-		$(VALGRIND_CRASH) $(PHP_ALONE) bindings/php/tests/scripts/crash.php $$crash >/dev/null; \
-		[ $$? = 255 ] || exit 1; done
+		status=0; $(VALGRIND_CRASH) $(PHP_ALONE) bindings/php/tests/scripts/crash.php $$crash >/dev/null || status=$$?; \
+		[ $$status = 255 ] || exit 1; done
 
 # The whole suite, which takes minutes.
 valgrind-php: dist-php

@@ -180,12 +180,20 @@ class Shop:
             self.damaged = b"{" + bytes.fromhex(found)[1:]
 
     def children(self):
-        """How many children its handlers forked, and how many of those could not use the store."""
-        forked, done = (self.directory / name for name in ("forked", "forked-and-done"))
+        """How many children its handlers forked, and how many of those cannot use the store."""
+        forked = [path.name for path in (self.directory / "forked").iterdir()]
 
-        def count(directory):
-            return len(list(directory.iterdir()))
+        def stuck():
+            # A receiver's children are killed with it, perhaps before they are done.
+            alive = (name for name in forked if is_running(name.partition("-")[0]))
+            return sum(not (self.directory / "forked-and-done" / name).exists() for name in alive)
 
         with contextlib.suppress(TimeoutError):
-            wait_until(lambda: count(done) == count(forked), "the last children")
-        return count(forked), count(forked) - count(done)
+            wait_until(lambda: not stuck(), "the last children")
+        return len(forked), stuck()
+
+
+def is_running(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False

@@ -24,14 +24,13 @@ def fork_a_child(event):
     if os.fork() != 0:
         return
     try:
-        name = uuid.uuid4().hex
+        name = f"{os.getpid()}-{uuid.uuid4().hex}"
         Path("forked", name).touch()
-        for _ in range(20):
+        while not Path("forked-and-done", name).exists():
             with contextlib.suppress(fiscalhook.StoreError):
                 fiscalhook.Dedup(os.environ["STORE"], namespace=name).claim(event).complete()
                 Path("forked-and-done", name).touch()
-                break
-            time.sleep(0.5)
+            time.sleep(0.1)
         time.sleep(3600 if __name__ == "__main__" else 0)
     finally:
         os._exit(0)

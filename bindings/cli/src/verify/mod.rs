@@ -47,15 +47,12 @@ impl Verify {
     pub fn run(self) -> Outcome {
         let secret = self.secret.read()?;
         let mut capture = Capture::read(&input::read(&self.file)?)?;
+        if self.signature.is_none() && capture.headers.is_empty() {
+            return Err(Failure::usage("pass --signature, or a whole request with its headers"));
+        }
         let names = self.header.names(self.provider(&capture)?)?;
-        match &self.signature {
-            Some(pasted) => capture.set_signature(names, pasted),
-            None if capture.headers.is_empty() => {
-                return Err(Failure::usage(
-                    "pass --signature, or a whole request with its headers",
-                ));
-            }
-            None => {}
+        if let Some(pasted) = &self.signature {
+            capture.set_signature(names, pasted);
         }
         let judge = Judge { names, secret, format: self.format };
         let verdict = judge.verify(&capture, self.clock.now())?;
