@@ -64,7 +64,7 @@ impl Outbox for SqliteOutbox {
 
     fn endpoints(&self, owner: Owner<'_>, id: Option<&str>) -> Result<Vec<Endpoint>> {
         let values = (owner.provider.as_str(), owner.account, id);
-        self.0.transaction(deadline(), |db| query(db, sql::ENDPOINTS, values, rows::endpoint))
+        self.0.read(deadline(), |db| query(db, sql::ENDPOINTS, values, rows::endpoint))
     }
 
     fn update_endpoint(&self, id: &str, changes: &EndpointChanges) -> Result<Option<Endpoint>> {
@@ -96,7 +96,7 @@ impl Outbox for SqliteOutbox {
 
     fn secrets(&self, first_byte: u8, limit: i64) -> Result<Vec<StoredSecret>> {
         let values = ([first_byte], limit);
-        self.0.transaction(long_deadline(), |db| query(db, sql::SECRETS, values, rows::secret))
+        self.0.read(long_deadline(), |db| query(db, sql::SECRETS, values, rows::secret))
     }
 
     fn set_secrets(&self, changes: &[SecretChange<'_>]) -> Result<usize> {
@@ -151,13 +151,13 @@ impl Outbox for SqliteOutbox {
     fn delivery(&self, endpoint: &str, id: i64) -> Result<Option<Delivery>> {
         let values = (endpoint, None::<i64>, id, 1, 0);
         let found =
-            self.0.transaction(deadline(), |db| query(db, sql::DELIVERIES, values, rows::delivery));
+            self.0.read(deadline(), |db| query(db, sql::DELIVERIES, values, rows::delivery));
         Ok(found?.pop().filter(|delivery| delivery.id == id))
     }
 
     fn history(&self, endpoint: &str, status: Option<DeliveryStatus>, skip: i64) -> Result<Page> {
         let status = status.map(|status| status as i64);
-        self.0.transaction(long_deadline(), |db| {
+        self.0.read(long_deadline(), |db| {
             let values = (endpoint, status, i64::MAX, Page::SIZE, skip);
             let deliveries = query(db, sql::DELIVERIES, values, rows::delivery)?;
             let total = query(db, sql::COUNT_DELIVERIES, (endpoint, status), rows::number)?[0];

@@ -1,10 +1,11 @@
-//! What a sweep costs, in steps of SQLite's virtual machine, which no public call shows.
+//! What no public call shows: the locks that a report takes, and the steps that a sweep costs.
 
 use rusqlite::StatementStatus::VmStep;
 
 use super::*;
 
-/// The steps of one sweep, when this many old events still have a pending delivery.
+/// The steps of SQLite's virtual machine in one sweep, when this many old events still have a
+/// pending delivery.
 fn sweep_steps(pending: u32) -> i32 {
     let outbox = SqliteOutbox::new(None);
     let fill = format!(
@@ -30,4 +31,20 @@ fn a_sweep_costs_the_same_however_many_deliveries_are_pending() {
     let few = sweep_steps(200);
     assert!(few > 100, "{few}");
     assert_eq!(sweep_steps(20_000), few);
+}
+
+#[test]
+fn reports_answer_while_a_write_is_in_progress() {
+    let folder = tempfile::tempdir().unwrap();
+    let outbox = SqliteOutbox::new(Some(folder.path().join("outbox.db")));
+    let owner = Owner { provider: Provider::Emitza, account: "shop" };
+
+    let during_the_write = |_: &Connection| {
+        assert!(outbox.endpoints(owner, None).unwrap().is_empty());
+        assert!(outbox.secrets(0, 1).unwrap().is_empty());
+        assert!(outbox.delivery("endpoint", 1).unwrap().is_none());
+        assert_eq!(outbox.history("endpoint", None, 0).unwrap().total, 0);
+        Ok(())
+    };
+    outbox.write(during_the_write).unwrap();
 }
