@@ -77,8 +77,10 @@ mod stores {
     pub use crate::db::call_made_at;
     pub use crate::receiver::delivery::Account;
     pub use crate::receiver::engine::{Engine, Likeness, Request};
-    pub use crate::receiver::observation::{Failure, Level, Log, Observation};
+    pub use crate::receiver::log::{Level, Log};
+    pub use crate::receiver::report::{Failure, Report};
     pub use crate::receiver::task::{Step, Task};
+    pub use crate::receiver::worker::{Watchdog, WorkStep, Worker, WorkerSettings};
     pub use crate::store::{keep_stores_open, migrate};
     use crate::{
         Claim, Environment, Error, Inbox, Provider, ReceiverBuilder, Result, StoreOptions,

@@ -51,7 +51,10 @@ pub use fiscal::{AccessKey, Cnpj, Document};
 pub use jiff::Timestamp;
 pub use providers::Provider;
 #[cfg(feature = "_store")]
-pub use receiver::{Environment, HandlerError, Receiver, ReceiverBuilder, Reply};
+pub use receiver::{
+    Environment, HandlerError, Observation, Receiver, ReceiverBuilder, Reply, RetryLater, Summary,
+    WorkOptions, work,
+};
 pub use sender::{RetrySchedule, sign, sign_at};
 #[cfg(feature = "_store")]
 pub use store::{

@@ -44,6 +44,7 @@ pub struct Event {
     decoded: Arc<Decoded>,
     signed_at: Timestamp,
     stale: bool,
+    attempt: u32,
     account: Option<Arc<str>>,
     stored: Option<Arc<StoredIdentity>>,
 }
@@ -176,6 +177,12 @@ impl Event {
         self.stale
     }
 
+    /// Which try of a worker this is, from 1. Being put off does not count as one. Outside a worker
+    /// it is always 1, since providers do not say how often they have sent an event.
+    pub fn attempt(&self) -> u32 {
+        self.attempt
+    }
+
     /// The account that the event was received for.
     pub fn account(&self) -> Option<&str> {
         self.account.as_deref()
@@ -206,11 +213,15 @@ impl Event {
             data: OnceLock::new(),
             texts: OnceLock::new(),
         });
-        Self { decoded, signed_at, stale: false, account: None, stored: None }
+        Self { decoded, signed_at, stale: false, attempt: 1, account: None, stored: None }
     }
 
     pub(crate) fn with_stale(self, stale: bool) -> Self {
         Self { stale, ..self }
+    }
+
+    pub(crate) fn with_attempt(self, attempt: u32) -> Self {
+        Self { attempt: attempt.max(1), ..self }
     }
 
     /// An empty account is no account.

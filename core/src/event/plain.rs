@@ -1,5 +1,6 @@
 //! An event as plain JSON values, and back: how it crosses a job queue.
 
+use serde::Deserialize;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use serde_json::Value;
 
@@ -10,8 +11,8 @@ impl Event {
     /// Rebuilds an event from the values that it serialises to. **No signature is checked**, so
     /// the values must come from a place that only your own program can write to.
     ///
-    /// It reads `provider`, `body`, `signed_at` (or Node's and PHP's `signedAt`), `stale` and
-    /// `account`, and takes everything else from the body again.
+    /// It reads `provider`, `body`, `signed_at` (or Node's and PHP's `signedAt`), `stale`,
+    /// `account` and `attempt`, and takes everything else from the body again.
     pub fn from_trusted(values: &Value) -> Result<Self> {
         let text = |key: &str| values[key].as_str();
         let provider = text("provider").ok_or_else(|| not_an_event("provider"))?;
@@ -28,8 +29,12 @@ impl Event {
             Value::Null => None,
             account => Some(account.as_str().ok_or_else(|| not_an_event("account"))?),
         };
+        let attempt = match &values["attempt"] {
+            Value::Null => 1,
+            attempt => u32::deserialize(attempt).map_err(|_| not_an_event("attempt"))?,
+        };
         let event = Self::parse(provider.parse()?, body.as_bytes(), signed_at)?;
-        Ok(event.with_stale(stale).with_account(account))
+        Ok(event.with_stale(stale).with_account(account).with_attempt(attempt))
     }
 }
 
@@ -41,7 +46,7 @@ fn not_an_event(field: &str) -> Error {
 
 impl Serialize for Event {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut event = serializer.serialize_struct("Event", 16)?;
+        let mut event = serializer.serialize_struct("Event", 17)?;
         event.serialize_field("provider", self.provider().as_str())?;
         event.serialize_field("id", self.id())?;
         event.serialize_field("type", self.r#type())?;
@@ -58,6 +63,7 @@ impl Serialize for Event {
         event.serialize_field("version", &self.version())?;
         event.serialize_field("stale", &self.stale())?;
         event.serialize_field("account", &self.account())?;
+        event.serialize_field("attempt", &self.attempt())?;
         event.end()
     }
 }

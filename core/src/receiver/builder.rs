@@ -48,7 +48,7 @@ impl ReceiverBuilder {
     }
 
     /// Commits each event to the inbox and answers at once, leaving the handlers to
-    /// [`Receiver::work`]. It needs a SQLite file or PostgreSQL.
+    /// [`Receiver::work`]. It needs a store with an inbox, which Redis has not.
     pub fn deferred(mut self, deferred: bool) -> Self {
         self.settings.deferred = deferred;
         self
@@ -75,7 +75,7 @@ impl ReceiverBuilder {
     /// Builds a receiver with one secret, or several during a rotation.
     pub fn secrets(self, secrets: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Receiver> {
         let engine = Engine::new(self, Some(secrets))?;
-        Ok(Receiver { engine, find_secrets: None, find_environment: None, handlers: Vec::new() })
+        Ok(Receiver::new(engine, None, None))
     }
 
     /// Builds a receiver that serves many accounts. `lookup` gives an account's secrets, and none
@@ -86,12 +86,7 @@ impl ReceiverBuilder {
     ) -> Result<Receiver> {
         let find_environment = self.find_environment.clone();
         let engine = Engine::new(self, None::<[&str; 0]>)?;
-        Ok(Receiver {
-            engine,
-            find_secrets: Some(Box::new(lookup)),
-            find_environment,
-            handlers: Vec::new(),
-        })
+        Ok(Receiver::new(engine, Some(Box::new(lookup)), find_environment))
     }
 }
 

@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::context::{Context, Subject};
 use super::engine::Request;
-use super::job::Job;
-use super::observation::{Ending, Failure, Problem};
+use super::job::{Ended, Job};
 use super::reply::Reply;
+use super::report::{Ending, Failure, Problem, Retry};
 use super::routes::Environment;
 use super::task::Step;
 use crate::error::guard;
@@ -114,20 +114,25 @@ impl Delivery {
         };
     }
 
-    pub fn user_code_ended(&mut self, context: &mut Context, result: Result<(), Failure>) {
-        let (account, failure) = match (&mut *self, result) {
-            (Self::Holding(job, _), result) => return job.end(result),
-            (Self::NeedsAccount(_), Err(failure)) => (None, failure),
-            (Self::NeedsSecrets(_, account), Err(failure)) => (Some(account.as_str()), failure),
-            (Self::NeedsEnvironment(arrival), Err(failure)) => (arrival.event.account(), failure),
+    pub fn user_code_ended(&mut self, context: &mut Context, ended: Ended) {
+        let account = match self {
+            Self::Holding(job, _) => return job.end(ended),
+            Self::NeedsAccount(_) => None,
+            Self::NeedsSecrets(_, account) => Some(account.as_str()),
+            Self::NeedsEnvironment(arrival) => arrival.event.account(),
             _ => return,
         };
-        *self = Self::answer(context, Subject::Request(account), Ending::LookupFailed(failure));
+        let ending = match ended {
+            Ended::Returned => return,
+            Ended::Failed(failure) => Ending::LookupFailed(failure),
+            Ended::PutOff(_) => Ending::PutOff(Retry::ByPlatform),
+        };
+        *self = Self::answer(context, Subject::Request(account), ending);
     }
 
     pub fn abandon(&mut self, failure: Failure) {
         match self {
-            Self::Holding(job, _) => job.end(Err(failure)),
+            Self::Holding(job, _) => job.end(Ended::Failed(failure)),
             _ => *self = Self::Answered(Reply::new(Outcome::HandlerFailed)),
         }
     }
@@ -185,6 +190,9 @@ impl Delivery {
         };
         let answered = Self::answer(context, Subject::Event(event), ending);
         warn_if_unordered(context, event);
+        if context.engine.take_memory_warning() {
+            context.report_problem(Subject::Store, Problem::QueuedInMemory);
+        }
         Ok(answered)
     }
 
@@ -193,7 +201,7 @@ impl Delivery {
         let may_wait = arrival.verified_at.elapsed() + arrival.next_pause < HOLDER_WAIT;
         let ending = match claim.status() {
             ClaimStatus::Acquired => {
-                return Ok(Self::Holding(Box::new(Job::inline(claim)), arrival.verified_at));
+                return Ok(Self::Holding(Box::new(Job::new(claim)), arrival.verified_at));
             }
             ClaimStatus::InProgress if may_wait => return Ok(Self::NeedsPause(arrival.clone())),
             ClaimStatus::InProgress => Ending::InProgress,
@@ -204,22 +212,22 @@ impl Delivery {
 
     fn record(context: &mut Context, job: &Job, verified_at: Instant) -> Self {
         let reply = job.record(context);
-        let (event, took) = (job.claim.event(), verified_at.elapsed());
+        let (event, took) = (job.event(), verified_at.elapsed());
         warn_if_unordered(context, event);
         if took.as_secs_f64() >= SLOW * event.provider().spec().rules.time_limit as f64 {
-            context.observe_problem(Subject::Event(event), Problem::Slow(took));
+            context.report_problem(Subject::Event(event), Problem::Slow(took));
         }
         Self::Answered(reply)
     }
 
     fn answer(context: &mut Context, subject: Subject<'_>, ending: Ending) -> Self {
-        Self::Answered(context.observe_ending(subject, ending))
+        Self::Answered(context.report_ending(subject, ending))
     }
 }
 
 /// An event gets this warning when it arrives, so a worker does not repeat it.
 fn warn_if_unordered(context: &mut Context, event: &Event) {
     if let Some(why) = event.why_unordered() {
-        context.observe_problem(Subject::Event(event), Problem::Unordered(why));
+        context.report_problem(Subject::Event(event), Problem::Unordered(why));
     }
 }

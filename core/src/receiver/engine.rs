@@ -1,6 +1,7 @@
 //! What all of a receiver's deliveries and workers share: its settings, its routes and its store.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use parking_lot::RwLock;
@@ -57,7 +58,7 @@ pub enum Likeness {
     Certain,
 }
 
-/// A receiver without its handlers, which stay with the host. Each request and each worker is a
+/// A receiver without its handlers, which stay with the host. Each request and each attempt is a
 /// [`Task`](super::task::Task) on it.
 #[derive(Debug)]
 pub struct Engine {
@@ -71,6 +72,8 @@ pub struct Engine {
     pub(super) dedup: Dedup,
     /// The error says why this store can have none.
     inbox: Result<Inbox>,
+    /// Whether it queues events in memory, and has yet to say so.
+    must_warn: AtomicBool,
 }
 
 /// A copy of what verifying needs from a request, which may first have to wait for its secrets.
@@ -104,15 +107,10 @@ impl Engine {
         }
         options.once_per_state = once_per_state;
         let dedup = Dedup::with_options(&store, options)?;
-        let inbox = if dedup.is_in_memory() {
-            Err(Error::config(
-                "a store in memory cannot keep deferred events: use a SQLite file or PostgreSQL",
-            ))
-        } else {
-            dedup.inbox()
-        };
-        let routes = RwLock::default();
-        let engine = Self { checks, secrets, environment, routes, deferred, dedup, inbox };
+        let (inbox, routes) = (dedup.inbox(), RwLock::default());
+        let must_warn = (deferred && dedup.is_in_memory()).into();
+        let engine =
+            Self { checks, secrets, environment, routes, deferred, dedup, inbox, must_warn };
         if deferred {
             engine.inbox()?;
         }
@@ -175,6 +173,11 @@ impl Engine {
         }
     }
 
+    /// Moves the clock of a store in memory forward.
+    pub fn advance_clock(&self, by: Duration) -> Result<()> {
+        self.dedup.advance_clock(by)
+    }
+
     /// Copies a request, unless it is too large. `now` defaults to the current time.
     pub fn request(&self, body: &[u8], headers: &dyn Headers, now: Option<i64>) -> Result<Request> {
         self.check_size(body.len())?;
@@ -205,6 +208,10 @@ impl Engine {
 
     pub(super) fn inbox(&self) -> Result<&Inbox> {
         self.inbox.as_ref().map_err(Error::clone)
+    }
+
+    pub(super) fn take_memory_warning(&self) -> bool {
+        self.must_warn.swap(false, Relaxed)
     }
 
     pub(super) fn is_handshake(&self, request: &Request) -> bool {

@@ -1,87 +1,85 @@
-//! A claimed event on its way through the handlers, inline or in a worker.
+//! A claimed event on its way through the handlers, inside its request.
+
+use std::time::Duration;
 
 use super::context::{Context, Subject};
-use super::observation::{Ending, Failure, Problem, Retry};
 use super::reply::Reply;
+use super::report::{Ending, Failure, Problem, Retry};
 use super::task::Step;
-use crate::{Claim, Outcome, Result};
+use crate::{Claim, Event, Outcome, Result};
+
+/// How the user's code ended.
+#[derive(Clone)]
+pub(super) enum Ended {
+    Returned,
+    Failed(Failure),
+    /// It wants the event again after this long.
+    PutOff(Duration),
+}
+
+impl Ended {
+    /// Reports this ending. `recorded` is the store's answer to it, and `retry` is what follows if
+    /// the event is not done.
+    pub fn report(
+        &self,
+        context: &mut Context,
+        subject: Subject<'_>,
+        recorded: Result<()>,
+        retry: Retry,
+    ) -> Reply {
+        let is_stale =
+            matches!(subject, Subject::Event(it) | Subject::Attempt(it, _) if it.stale());
+        let (ending, not_released) = match (self, recorded) {
+            (Self::Returned, Ok(())) if is_stale => (Ending::Ordinary(Outcome::Stale), None),
+            (Self::Returned, Ok(())) => (Ending::Ordinary(Outcome::Handled), None),
+            (Self::Returned, Err(error)) => (Ending::NotRecorded(error), None),
+            (Self::Failed(failure), recorded) => {
+                (Ending::HandlerFailed(failure.clone(), retry), recorded.err())
+            }
+            (Self::PutOff(_), recorded) => (Ending::PutOff(retry), recorded.err()),
+        };
+        let reply = context.report_ending(subject, ending);
+        if let Some(error) = not_released {
+            context.report_problem(subject, Problem::NotReleased(error));
+        }
+        reply
+    }
+}
 
 pub(super) struct Job {
-    pub claim: Claim,
-    /// Whether a worker took it from the inbox.
-    deferred: bool,
-    /// How the handlers ended, once they have.
-    pub result: Option<Result<(), Failure>>,
+    claim: Claim,
+    ended: Option<Ended>,
 }
 
 impl Job {
-    pub fn inline(claim: Claim) -> Self {
-        Self { claim, deferred: false, result: None }
+    pub fn new(claim: Claim) -> Self {
+        Self { claim, ended: None }
     }
 
-    pub fn deferred(claim: Claim) -> Self {
-        Self { claim, deferred: true, result: None }
+    pub fn event(&self) -> &Event {
+        self.claim.event()
     }
 
     /// First the handlers run, and then the store records how they ended.
     pub fn step(&self, context: &Context) -> Step {
-        let event = self.claim.event();
-        match self.result {
-            None => Step::RunHandlers(event.clone(), context.engine.routes_for(event)),
+        match self.ended {
+            None => Step::run_handlers(&context.engine, self.event()),
             Some(_) => Step::CallStore,
         }
     }
 
     /// The first report counts, so abandoning a job does not undo handlers that have returned.
-    pub fn end(&mut self, result: Result<(), Failure>) {
-        self.result.get_or_insert(result);
+    pub fn end(&mut self, ended: Ended) {
+        self.ended.get_or_insert(ended);
     }
 
     /// Records how the handlers ended.
     pub fn record(&self, context: &mut Context) -> Reply {
-        match self.result.as_ref().expect("the store is called after the handlers") {
-            Ok(()) => {
-                let recorded = context.call_store(|| self.claim.complete());
-                self.observe_success(context, recorded)
-            }
-            Err(failure) => self.record_failure(context, failure),
-        }
-    }
-
-    /// `recorded` is the store's answer to completing the claim.
-    pub fn observe_success(&self, context: &mut Context, recorded: Result<()>) -> Reply {
-        let ending = match recorded {
-            Ok(()) if self.claim.event().stale() => Ending::Ordinary(Outcome::Stale),
-            Ok(()) => Ending::Ordinary(Outcome::Handled),
-            Err(error) => Ending::NotRecorded(error),
-        };
-        context.observe_ending(self.subject(), ending)
-    }
-
-    fn record_failure(&self, context: &mut Context, failure: &Failure) -> Reply {
-        let retry = match self.deferred {
-            false => Retry::ByPlatform,
-            true if self.claim.is_last_attempt() => Retry::Never,
-            true => Retry::ByWorker,
-        };
-        let recorded = context.call_store(|| match retry {
-            Retry::ByPlatform => self.claim.release(),
-            Retry::ByWorker | Retry::Never => self.claim.fail(&failure.message),
+        let ended = self.ended.as_ref().expect("the store is called after the handlers");
+        let recorded = context.call_store(|| match ended {
+            Ended::Returned => self.claim.complete(),
+            Ended::Failed(_) | Ended::PutOff(_) => self.claim.release(),
         });
-        let reply =
-            context.observe_ending(self.subject(), Ending::HandlerFailed(failure.clone(), retry));
-        if let Err(error) = recorded {
-            context.observe_problem(self.subject(), Problem::NotReleased(error));
-        }
-        reply
-    }
-
-    fn subject(&self) -> Subject<'_> {
-        let event = self.claim.event();
-        if self.deferred {
-            Subject::Attempt(event, self.claim.attempts())
-        } else {
-            Subject::Event(event)
-        }
+        ended.report(context, Subject::Event(self.event()), recorded, Retry::ByPlatform)
     }
 }

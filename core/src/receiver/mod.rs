@@ -1,22 +1,26 @@
 //! The whole of receiving: verify, deduplicate, order, run the handlers and answer.
 //!
-//! `delivery` and `worker` are the two state machines, which every language drives through a `task`.
-//! This file is Rust's own host: it keeps the handlers, and does the steps that a task asks for.
+//! `delivery` and `worker` are the two state machines, which every language drives step by step.
+//! This file and `work` are Rust's own host: they keep the handlers, and do those steps.
 
 mod builder;
 mod context;
 pub(crate) mod delivery;
 pub(crate) mod engine;
 mod job;
-pub(crate) mod observation;
+pub(crate) mod log;
+mod observation;
 mod reply;
+pub(crate) mod report;
 mod routes;
 pub(crate) mod task;
-mod worker;
+mod user_code;
+mod work;
+pub(crate) mod worker;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 use std::{fmt, thread};
 
 use zeroize::Zeroizing;
@@ -24,22 +28,26 @@ use zeroize::Zeroizing;
 pub use self::builder::ReceiverBuilder;
 use self::delivery::Account;
 use self::engine::Engine;
-use self::observation::{Failure, Level, Log};
+use self::log::{Level, Log};
+pub use self::observation::Observation;
 pub use self::reply::Reply;
+use self::report::Report;
 pub use self::routes::Environment;
 use self::task::{Step, Task};
-use crate::error::panic_message;
+pub use self::user_code::{HandlerError, RetryLater};
+use self::user_code::{catch, failure, report_error};
+pub use self::work::{WorkOptions, work};
+pub use self::worker::Summary;
 use crate::{Event, Headers, Provider, Result};
 
-/// Whatever a handler, or a look-up by account, fails with.
-pub type HandlerError = Box<dyn std::error::Error + Send + Sync>;
-
+type Observer = Box<dyn Fn(&Observation) + Send + Sync>;
 type Handler = Box<dyn Fn(&Event) -> Result<(), HandlerError> + Send + Sync>;
 type EnvironmentLookup = Arc<dyn Fn(&str) -> Result<Environment, HandlerError> + Send + Sync>;
 type SecretsLookup = Box<dyn Fn(&str) -> Result<Vec<String>, HandlerError> + Send + Sync>;
 
 /// Runs your handlers on each authentic event, at least once and never for two events of one note
-/// at a time. It logs through the `log` crate.
+/// at a time. It logs through the `log` crate, and emits a `tracing` event for each
+/// [`Observation`].
 ///
 /// Its calls block, so make them from `spawn_blocking` in asynchronous code.
 ///
@@ -60,6 +68,7 @@ pub struct Receiver {
     find_secrets: Option<SecretsLookup>,
     find_environment: Option<EnvironmentLookup>,
     handlers: Vec<Handler>,
+    observers: Vec<Observer>,
 }
 
 impl Receiver {
@@ -86,6 +95,16 @@ impl Receiver {
         self.add(name, true, Box::new(handler))
     }
 
+    /// Adds an observer, which is told how each delivery and each attempt ended. If it panics, that
+    /// is logged and changes nothing.
+    pub fn observe(
+        &mut self,
+        observer: impl Fn(&Observation) + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.observers.push(Box::new(observer));
+        self
+    }
+
     /// Takes a request, and returns the response to give.
     pub fn handle(&self, body: impl AsRef<[u8]>, headers: impl Headers) -> Reply {
         self.handle_with(body, headers, None, None)
@@ -104,19 +123,31 @@ impl Receiver {
             .request(body.as_ref(), &headers, now)
             .and_then(|request| Task::delivery(&self.engine, request, Account::Given(account)))
             .unwrap_or_else(|error| Task::refusal(&self.engine, error));
-        let reply = self.drive(task, &AtomicBool::new(false));
-        reply.ok().flatten().expect("a delivery always ends in a reply")
+        self.drive(task).expect("a delivery always ends in a reply")
     }
 
-    /// Handles deferred events until `stop` is set, which a SIGTERM handler can do. The event in
-    /// hand is finished first. An outage of the store is waited out.
+    /// [`work`] on this receiver, one event at a time, until `stop` is set.
     pub fn work(&self, stop: &AtomicBool) -> Result<()> {
-        self.drive(Task::worker(&self.engine, false), stop).map(drop)
+        work(&[self], WorkOptions::default().stop(stop)).map(drop)
     }
 
-    /// Handles deferred events until none is due.
+    /// [`work`] on this receiver, one event at a time, until none is due.
     pub fn work_until_idle(&self) -> Result<()> {
-        self.drive(Task::worker(&self.engine, true), &AtomicBool::new(false)).map(drop)
+        work(&[self], WorkOptions::default().until_idle(true)).map(drop)
+    }
+
+    /// Moves the clock of a `:memory:` store forward, so that a test need not sleep through a
+    /// back-off, a [`RetryLater`] or a lease. Any other store refuses.
+    pub fn advance_clock(&self, by: Duration) -> Result<()> {
+        self.engine.advance_clock(by)
+    }
+
+    fn new(
+        engine: Arc<Engine>,
+        find_secrets: Option<SecretsLookup>,
+        find_environment: Option<EnvironmentLookup>,
+    ) -> Self {
+        Self { engine, find_secrets, find_environment, handlers: Vec::new(), observers: Vec::new() }
     }
 
     fn add(&mut self, name: &str, include_stale: bool, handler: Handler) -> Result<&mut Self> {
@@ -125,31 +156,46 @@ impl Receiver {
         Ok(self)
     }
 
-    fn drive(&self, mut task: Task, stop: &AtomicBool) -> Result<Option<Reply>> {
+    fn drive(&self, mut task: Task) -> Option<Reply> {
         loop {
-            match task.next(stop.load(Ordering::Relaxed))? {
+            match task.next_step() {
                 Step::FindAccount => unreachable!("in Rust, the caller names the account"),
                 Step::FindSecrets(account) => match catch(|| self.secrets_of(&account)) {
                     Ok(found) => task.found_secrets(Ok(found.iter().map(String::as_str).collect())),
-                    Err(failure) => task.failed(failure),
+                    Err(error) => report_error(&mut task, error),
                 },
                 Step::FindEnvironment(account) => {
                     let find = self.find_environment.as_ref().expect("it has no fixed one");
                     match catch(|| find(&account)) {
                         Ok(found) => task.found_environment(Ok(found)),
-                        Err(failure) => task.failed(failure),
+                        Err(error) => report_error(&mut task, error),
                     }
                 }
                 Step::RunHandlers(event, routes) => {
                     match catch(|| routes.iter().try_for_each(|&it| self.handlers[it](&event))) {
                         Ok(()) => task.handled(),
-                        Err(failure) => task.failed(failure),
+                        Err(error) => report_error(&mut task, error),
                     }
                 }
                 Step::CallStore => task.call_store(),
                 Step::Sleep(pause) => thread::sleep(pause),
-                Step::Observe(observation) => observation.log().into_iter().for_each(write),
-                Step::Done(reply) => return Ok(reply),
+                Step::Report(report) => self.report(&report),
+                Step::Done(reply) => return reply,
+            }
+        }
+    }
+
+    fn report(&self, report: &Report) {
+        report.log().into_iter().for_each(write);
+        let Some(seen) = report.observation() else { return };
+        trace(&seen);
+        for observer in &self.observers {
+            let observe = || {
+                observer(&seen);
+                Ok(())
+            };
+            if let Err(panic) = catch(observe) {
+                write(Log::of_failed_observer(&failure(panic)));
             }
         }
     }
@@ -168,19 +214,26 @@ impl fmt::Debug for Receiver {
     }
 }
 
-/// Runs the user's code, whose panic is one more way to fail.
-fn catch<T>(call: impl FnOnce() -> Result<T, HandlerError>) -> Result<T, Failure> {
-    match catch_unwind(AssertUnwindSafe(call)) {
-        Ok(result) => result.map_err(|error| error.to_string().into()),
-        Err(panic) => Err(format!("panicked: {}", panic_message(&*panic)).into()),
-    }
+fn trace(seen: &Observation) {
+    tracing::info!(
+        target: "fiscalhook",
+        outcome = seen.outcome.as_str(),
+        provider = seen.provider.as_str(),
+        account = seen.account.as_deref(),
+        id = seen.event.as_ref().map(Event::id),
+        attempt = seen.attempt,
+        seconds = seen.duration.as_secs_f64(),
+        // As text, which subscribers escape. They print an error as it is.
+        error = seen.error.as_ref().map(ToString::to_string),
+        dead = seen.dead,
+    );
 }
 
 fn write(Log { level, message }: Log) {
     let level = match level {
-        Level::Info => log::Level::Info,
-        Level::Warning => log::Level::Warn,
-        Level::Error => log::Level::Error,
+        Level::Info => ::log::Level::Info,
+        Level::Warning => ::log::Level::Warn,
+        Level::Error => ::log::Level::Error,
     };
-    log::log!(target: "fiscalhook", level, "{message}");
+    ::log::log!(target: "fiscalhook", level, "{message}");
 }

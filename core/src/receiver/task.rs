@@ -1,7 +1,7 @@
-//! How a host drives a delivery or a worker.
+//! How a host drives a delivery, or one attempt of a worker.
 //!
 //! The core decides everything, but it cannot call a Python function or await a promise. So the
-//! host (Rust's `Receiver`, or a binding) runs one loop: it asks [`Task::next`] for a [`Step`], does
+//! host (Rust's `Receiver`, or a binding) runs one loop: it asks [`Task::next_step`] for a [`Step`], does
 //! it, and reports how the user's code ended. Only [`Task::call_store`] blocks.
 
 use std::sync::Arc;
@@ -10,10 +10,11 @@ use std::time::Duration;
 use super::context::Context;
 use super::delivery::{Account, Delivery};
 use super::engine::{Engine, Request};
-use super::observation::{Failure, Observation};
+use super::job::Ended;
 use super::reply::Reply;
+use super::report::{Failure, Report};
 use super::routes::Environment;
-use super::worker::Worker;
+use super::worker::Run;
 use crate::{Error, Event, Result};
 
 /// What the host must do next.
@@ -32,19 +33,23 @@ pub enum Step {
     CallStore,
     /// Sleep for this long.
     Sleep(Duration),
-    /// Log the observation's line, if it has one.
-    Observe(Observation),
-    /// Return. A delivery has a reply, and a worker has none.
+    /// Log the report's line, and give its observation to the observers, if it has either.
+    Report(Report),
+    /// Return. A delivery has a reply, and an attempt has none.
     Done(Option<Reply>),
 }
 
 impl Step {
+    pub(super) fn run_handlers(engine: &Engine, event: &Event) -> Self {
+        Self::RunHandlers(event.clone(), engine.routes_for(event))
+    }
+
     pub(super) fn find_environment(event: &Event) -> Self {
         Self::FindEnvironment(event.account().unwrap_or_default().to_owned())
     }
 }
 
-/// One delivery, or one run of a worker.
+/// One delivery, or one attempt of a worker.
 pub struct Task {
     context: Context,
     role: Role,
@@ -52,7 +57,7 @@ pub struct Task {
 
 enum Role {
     Delivery(Delivery),
-    Worker(Worker),
+    Attempt(Run),
 }
 
 impl Task {
@@ -70,22 +75,19 @@ impl Task {
         Self { context, role }
     }
 
-    /// Starts on the deferred events, for good or until none is due.
-    pub fn worker(engine: &Arc<Engine>, until_idle: bool) -> Self {
-        Self { context: Context::new(engine), role: Role::Worker(Worker::new(until_idle)) }
+    pub(super) fn attempt(engine: &Arc<Engine>, run: Run) -> Self {
+        Self { context: Context::new(engine), role: Role::Attempt(run) }
     }
 
-    /// The next step. With `stop`, a worker finishes the event in hand and claims no other.
-    ///
-    /// An error ends a worker: it is a misconfiguration, or an outage during a run until idle.
-    pub fn next(&mut self, stop: bool) -> Result<Step> {
-        if let Some(observation) = self.context.take_observation() {
-            return Ok(Step::Observe(observation));
+    /// What the host must do next.
+    pub fn next_step(&mut self) -> Step {
+        if let Some(report) = self.context.take_report() {
+            return Step::Report(report);
         }
         self.context.start_clock();
         match &mut self.role {
-            Role::Delivery(delivery) => Ok(delivery.next(&self.context)),
-            Role::Worker(worker) => worker.next(&self.context, stop),
+            Role::Delivery(delivery) => delivery.next(&self.context),
+            Role::Attempt(run) => run.next(&self.context),
         }
     }
 
@@ -93,9 +95,9 @@ impl Task {
     pub fn call_store(&mut self) {
         match &mut self.role {
             Role::Delivery(delivery) => delivery.call_store(&mut self.context),
-            Role::Worker(worker) => worker.call_store(&mut self.context),
+            Role::Attempt(run) => run.call_store(&mut self.context),
         }
-        self.context.observe_store();
+        self.context.report_store();
     }
 
     /// Takes what the user's function gave, or the error if that was not text.
@@ -115,22 +117,30 @@ impl Task {
     /// Takes what the user's function gave, or the error if that was no environment.
     pub fn found_environment(&mut self, found: Result<Environment>) {
         match (&mut self.role, found) {
-            (_, Err(error)) => self.failed(error.to_string().into()),
+            (_, Err(error)) => {
+                let failure = Failure::from(error.to_string());
+                self.failed(Failure { thrown: Some(Arc::new(error)), ..failure })
+            }
             (Role::Delivery(delivery), Ok(found)) => {
                 delivery.found_environment(&mut self.context, found)
             }
-            (Role::Worker(worker), Ok(found)) => worker.found_environment(found),
+            (Role::Attempt(run), Ok(found)) => run.found_environment(found),
         }
     }
 
     /// Reports that every handler returned.
     pub fn handled(&mut self) {
-        self.user_code_ended(Ok(()));
+        self.user_code_ended(Ended::Returned);
     }
 
     /// Reports that the user's code of the last step failed. No further handler should run.
     pub fn failed(&mut self, failure: Failure) {
-        self.user_code_ended(Err(failure));
+        self.user_code_ended(Ended::Failed(failure));
+    }
+
+    /// Reports that the user's code of the last step threw `RetryLater`.
+    pub fn put_off(&mut self, delay: Duration) {
+        self.user_code_ended(Ended::PutOff(delay));
     }
 
     /// Reports that the host cannot go on: it was cancelled, or its process is ending. The steps
@@ -139,14 +149,14 @@ impl Task {
     pub fn abandon(&mut self, failure: Failure) {
         match &mut self.role {
             Role::Delivery(delivery) => delivery.abandon(failure),
-            Role::Worker(worker) => worker.abandon(failure),
+            Role::Attempt(run) => run.end(Ended::Failed(failure)),
         }
     }
 
-    fn user_code_ended(&mut self, result: Result<(), Failure>) {
+    fn user_code_ended(&mut self, ended: Ended) {
         match &mut self.role {
-            Role::Delivery(delivery) => delivery.user_code_ended(&mut self.context, result),
-            Role::Worker(worker) => worker.user_code_ended(result),
+            Role::Delivery(delivery) => delivery.user_code_ended(&mut self.context, ended),
+            Role::Attempt(run) => run.end(ended),
         }
     }
 }

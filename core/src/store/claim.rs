@@ -1,11 +1,13 @@
 //! The right to handle one event, for a time.
 
 use std::fmt;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::EntryState;
 use super::ledger::Ledger;
+use super::options::at_most_a_century;
 use super::policy::{Decision, Operation, Request, Verdict};
 use crate::{Error, ErrorCode, Event, Result};
 
@@ -31,6 +33,30 @@ impl ClaimStatus {
             Self::Acquired => "acquired",
             Self::InProgress => "in_progress",
             Self::Done => "done",
+        }
+    }
+}
+
+/// How a worker's claim ends.
+pub(crate) enum End {
+    Done,
+    /// No handler wants the event.
+    Unmatched,
+    Failed(String),
+    PutOff(Duration),
+}
+
+impl End {
+    pub(super) fn operation(&self) -> Operation {
+        match self {
+            Self::Done => Operation::Finish(EntryState::Done),
+            Self::Unmatched => Operation::Finish(EntryState::Unmatched),
+            Self::Failed(error) => {
+                // PostgreSQL's text cannot hold NUL.
+                let kept: String = error.chars().take(MAX_ERROR_CHARS).collect();
+                Operation::Fail(kept.replace('\0', "\u{fffd}").into())
+            }
+            Self::PutOff(delay) => Operation::PutOff(at_most_a_century(*delay).as_millis() as i64),
         }
     }
 }
@@ -67,7 +93,7 @@ impl Claim {
 
     /// Records that the event is done.
     pub fn complete(&self) -> Result<()> {
-        self.change(Operation::Finish(EntryState::Done))
+        self.change(End::Done.operation())
     }
 
     /// Gives the event up, so that it can be claimed again at once.
@@ -83,25 +109,16 @@ impl Claim {
     /// Records a failure. The inbox tries again after a back-off, or leaves the event dead if its
     /// attempts are spent. An event that is not in the inbox is released.
     pub fn fail(&self, error: impl fmt::Display) -> Result<()> {
-        // PostgreSQL's text cannot hold NUL.
-        let error = error.to_string().replace('\0', "\u{fffd}");
-        self.change(Operation::Fail(error.chars().take(MAX_ERROR_CHARS).collect::<String>().into()))
-    }
-
-    /// Sets aside an inbox event that no handler wants.
-    pub(crate) fn leave_unmatched(&self) -> Result<()> {
-        self.change(Operation::Finish(EntryState::Unmatched))
+        self.change(End::Failed(error.to_string()).operation())
     }
 
     pub(crate) fn is_open(&self) -> bool {
         self.held.lock().is_some()
     }
 
-    pub(crate) fn is_last_attempt(&self) -> bool {
-        self.held
-            .lock()
-            .as_ref()
-            .is_some_and(|held| i64::from(self.attempts) >= held.limits.max_attempts)
+    /// What the event waits under in the queue, while the claim is open.
+    pub(crate) fn queue_key(&self) -> Vec<u8> {
+        self.held.lock().as_ref().map(|held| held.queue_key().to_vec()).unwrap_or_default()
     }
 
     pub(super) fn new(ledger: &Ledger, request: Request, decision: &Decision) -> Self {
@@ -110,8 +127,11 @@ impl Claim {
             Verdict::Refused | Verdict::Skipped => ClaimStatus::Done,
             Verdict::Busy | Verdict::Buried => ClaimStatus::InProgress,
         };
-        let event = request.event.clone().with_stale(decision.is_stale(&request.event));
         let attempts = decision.after.record.map_or(0, |record| record.attempts as u32);
+        let mut event = request.event.clone().with_stale(decision.is_stale(&request.event));
+        if matches!(request.operation, Operation::Take) {
+            event = event.with_attempt(attempts);
+        }
         let held = (status == ClaimStatus::Acquired).then(|| Request {
             guess: decision.after,
             event: event.clone(),
@@ -120,35 +140,36 @@ impl Claim {
         Self { status, event, attempts, ledger: ledger.clone(), held: Mutex::new(held) }
     }
 
-    fn change(&self, operation: Operation) -> Result<()> {
-        self.change_by(operation, |request| self.ledger.apply(request))
+    /// A request by this claim's holder.
+    pub(super) fn request(&self, operation: Operation) -> Result<Request> {
+        let held = self.held.lock().clone().ok_or_else(|| {
+            Error::new(ErrorCode::LeaseLost, "this claim was never acquired, or is already over")
+        })?;
+        Ok(Request { operation, ..held })
+    }
+
+    /// Takes the answer to a request that ends the claim, and gives the event's new state.
+    pub(super) fn ended(&self, decision: &Decision) -> Result<EntryState> {
+        *self.held.lock() = None;
+        match decision.after.record {
+            Some(record) if decision.verdict == Verdict::Granted => Ok(record.state),
+            _ => Err(Error::new(
+                ErrorCode::LeaseLost,
+                "the lease ran out and someone else took over the event or its note: \
+                 give a slow handler a longer lease",
+            )),
+        }
     }
 
     /// If the store is unavailable the claim stays open, so the call can be made again.
-    pub(super) fn change_by(
-        &self,
-        operation: Operation,
-        apply: impl FnOnce(Request) -> Result<Decision>,
-    ) -> Result<()> {
-        let Some(held) = self.held.lock().clone() else {
-            return Err(Error::new(
-                ErrorCode::LeaseLost,
-                "this claim was never acquired, or is already over",
-            ));
-        };
-        let renewing = matches!(operation, Operation::Renew);
-        let decision = apply(Request { operation, ..held.clone() })?;
-        let granted = decision.verdict == Verdict::Granted;
-        *self.held.lock() =
-            (granted && renewing).then_some(Request { guess: decision.after, ..held });
-        if granted {
+    fn change(&self, operation: Operation) -> Result<()> {
+        let request = self.request(operation)?;
+        let decision = self.ledger.apply(request.clone())?;
+        if matches!(request.operation, Operation::Renew) && decision.verdict == Verdict::Granted {
+            *self.held.lock() = Some(Request { guess: decision.after, ..request });
             return Ok(());
         }
-        Err(Error::new(
-            ErrorCode::LeaseLost,
-            "the lease ran out and someone else took over the event or its note: \
-             give a slow handler a longer lease",
-        ))
+        self.ended(&decision).map(drop)
     }
 }
 

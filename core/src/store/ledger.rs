@@ -12,7 +12,7 @@ use crate::{Event, Result, db};
 pub(super) struct Ledger {
     pub store: Arc<Handle>,
     pub namespace: Arc<str>,
-    limits: Limits,
+    pub limits: Limits,
 }
 
 impl Ledger {

@@ -7,6 +7,7 @@
 mod claim;
 mod drivers;
 mod entry;
+mod exchange;
 mod handle;
 mod inbox;
 mod ledger;
@@ -16,16 +17,19 @@ mod policy;
 mod record;
 mod row;
 
+use std::time::Duration;
+
+pub(crate) use self::claim::End;
 pub use self::claim::{Claim, ClaimStatus};
 pub use self::entry::{Counts, Entry, EntryState, Filter};
+pub(crate) use self::exchange::{Exchanged, Found};
 pub use self::handle::{keep_stores_open, migrate};
 pub use self::inbox::Inbox;
 use self::ledger::Ledger;
 pub use self::options::StoreOptions;
 pub use self::outcome::Outcome;
 use self::policy::Operation;
-use crate::random;
-use crate::{Event, Result};
+use crate::{Error, Event, Result, random};
 
 /// Remembers which events are done or being handled, for programs with their own loop.
 ///
@@ -86,5 +90,18 @@ impl Dedup {
 
     pub(crate) fn is_in_memory(&self) -> bool {
         self.0.store.in_memory
+    }
+
+    pub(crate) fn lease(&self) -> Duration {
+        Duration::from_millis(self.0.limits.lease as u64)
+    }
+
+    /// Moves the store's clock forward, for a test.
+    pub(crate) fn advance_clock(&self, by: Duration) -> Result<()> {
+        if !self.is_in_memory() {
+            return Err(Error::config("only the clock of a \":memory:\" store can be moved"));
+        }
+        self.0.store.driver.advance_clock(options::at_most_a_century(by));
+        Ok(())
     }
 }

@@ -68,8 +68,14 @@ impl StoreOptions {
     }
 }
 
+/// In milliseconds. It is beyond any real setting, and far from overflowing a store's clock.
+const CENTURY: u128 = 100 * 365 * 86_400_000;
+
+pub(super) fn at_most_a_century(duration: Duration) -> Duration {
+    duration.min(Duration::from_millis(CENTURY as u64))
+}
+
 fn milliseconds(name: &str, duration: Duration) -> Result<i64> {
-    const CENTURY: u128 = 100 * 365 * 86_400_000;
     match duration.as_millis() {
         milliseconds @ 1..=CENTURY => Ok(milliseconds as i64),
         _ => Err(Error::config(format!("{name} must be more than zero, and at most 100 years"))),

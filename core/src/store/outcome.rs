@@ -22,6 +22,8 @@ pub enum Outcome {
     InProgress,
     /// A handler failed, and the event is free for the platform's next attempt.
     HandlerFailed,
+    /// A handler asked for the event to come again later.
+    RetryLater,
     /// The delivery was refused, or could not be recorded.
     Error(ErrorCode),
 }
@@ -37,6 +39,7 @@ impl Outcome {
             Self::Ignored => "ignored",
             Self::InProgress => "in_progress",
             Self::HandlerFailed => "handler_failed",
+            Self::RetryLater => "retry_later",
             Self::Error(code) => code.as_str(),
         }
     }
@@ -44,7 +47,7 @@ impl Outcome {
     pub(crate) fn http_status(self) -> u16 {
         match self {
             Self::Handled | Self::Queued | Self::Duplicate | Self::Stale | Self::Ignored => 200,
-            Self::InProgress => 503,
+            Self::InProgress | Self::RetryLater => 503,
             Self::HandlerFailed => 500,
             Self::Error(code) => code.http_status(),
         }

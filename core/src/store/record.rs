@@ -13,6 +13,8 @@ pub(super) struct Record {
     pub due_at: i64,
     pub expires_at: i64,
     pub has_body: bool,
+    /// Since when its handler has put it off at every attempt, or 0.
+    pub put_off_at: i64,
 }
 
 impl Record {
@@ -26,14 +28,15 @@ impl Record {
         self.expires_at <= now && (finished || !self.has_body)
     }
 
-    pub fn to_numbers(self) -> [i64; 6] {
-        let Self { state, token, attempts, due_at, expires_at, has_body } = self;
-        [state as i64, token, attempts, due_at, expires_at, has_body.into()]
+    pub fn to_numbers(self) -> [i64; 7] {
+        let Self { state, token, attempts, due_at, expires_at, has_body, put_off_at } = self;
+        [state as i64, token, attempts, due_at, expires_at, has_body.into(), put_off_at]
     }
 
-    pub fn from_numbers([state, token, attempts, due_at, expires_at, has_body]: [i64; 6]) -> Self {
+    pub fn from_numbers(numbers: [i64; 7]) -> Self {
+        let [state, token, attempts, due_at, expires_at, has_body, put_off_at] = numbers;
         let state = EntryState::from_number(state);
-        Self { state, token, attempts, due_at, expires_at, has_body: has_body != 0 }
+        Self { state, token, attempts, due_at, expires_at, has_body: has_body != 0, put_off_at }
     }
 }
 

@@ -42,12 +42,8 @@ fn a_duplicate_of_an_unfinished_event_never_gets_2xx(store: &Store) {
 #[test]
 fn misuse_is_a_configuration_error() {
     let store = Store::sqlite();
-    for no_inbox in [Store::at(":memory:".into()), Store::redis()] {
-        assert_eq!(
-            code(no_inbox.receiver().deferred(true).secrets([SECRET])),
-            ErrorCode::InvalidConfig
-        );
-    }
+    let no_inbox = Store::redis().receiver().deferred(true);
+    assert_eq!(code(no_inbox.secrets([SECRET])), ErrorCode::InvalidConfig);
     assert_eq!(code(store.receiver().secrets([""])), ErrorCode::InvalidConfig);
     let mut hooks = store.receiver().secrets([SECRET]).unwrap();
     assert_eq!(code(hooks.work_until_idle()), ErrorCode::InvalidConfig);

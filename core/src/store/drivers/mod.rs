@@ -9,10 +9,11 @@ mod redis;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::Filter;
-use super::policy::{Decision, Request};
+use super::ledger::Ledger;
+use super::policy::{Decision, Operation, Request};
 use super::row::{CountRow, EntryRow, EventRow};
 use crate::db::Location;
 use crate::{Error, Provider, Result, Timestamp};
@@ -42,11 +43,14 @@ pub(super) trait Driver: Send + Sync {
         false
     }
 
-    /// In one commit, applies the completion, finds the event that is then next in line, and
-    /// applies the request that takes it.
-    fn dequeue(&self, _request: &DequeueRequest<'_>, _deadline: Instant) -> Result<Dequeued> {
+    /// In one commit, applies the endings, finds the events that are then next in line, and applies
+    /// the requests that take them.
+    fn exchange(&self, _exchange: &Exchange<'_>, _deadline: Instant) -> Result<Exchanged> {
         Err(no_inbox())
     }
+
+    /// Moves the clock of a store in memory forward.
+    fn advance_clock(&self, _by: Duration) {}
 
     /// Takes no write lock, as [`counts`](Self::counts) takes none.
     fn list(
@@ -63,23 +67,61 @@ pub(super) trait Driver: Send + Sync {
     }
 }
 
-/// What a worker asks of the queue.
+/// What a worker asks of the queue, which has a row for each note with an event to hand out.
+///
+/// Which events are next in line is the one rule that each driver has to write as queries:
+///
+/// 1. If this is a repeat, those that are already held under one of the tokens.
+/// 2. An equal share of the notes of each account that has one ready. Accounts are visited in a
+///    circle, [`LOOK_AHEAD`] at most, until there is one for each token.
+/// 3. The notes that have been ready for longest, whichever their account.
+///
+/// Of a note, it is the event that fell due first, unless one of a lower version is due too. That
+/// one is sought among the note's [`LOOK_AHEAD`] lowest versions, and as many that fell due first.
 #[allow(dead_code, reason = "a build may have only drivers that need less of it")]
-pub(super) struct DequeueRequest<'a> {
-    /// Ends the worker's last claim.
-    pub completion: Option<&'a Request>,
-    pub namespace: &'a str,
+pub(super) struct Exchange<'a> {
+    /// Each ends a claim.
+    pub endings: &'a [Request],
+    pub ledger: &'a Ledger,
     pub provider: Provider,
-    /// The token of the claim to be made.
-    pub token: i64,
-    /// A call with this token failed, perhaps after its commit. Look for its claim first.
+    /// One for each claim that may be made.
+    pub tokens: &'a [i64],
+    /// A call with some of these tokens failed, perhaps after its commit.
     pub is_repeat: bool,
-    pub take: &'a (dyn Fn(EventRow) -> Request + Sync),
+    /// The last [`Exchanged::next_account`]. With none, the circle starts at the oldest ready note.
+    pub first_account: Option<&'a [u8]>,
+    /// The queue keys of the notes that the worker is still handling, whose leases may be over.
+    pub busy: &'a [Vec<u8>],
 }
 
-pub(super) struct Dequeued {
-    pub completion: Option<Decision>,
-    pub taken: Option<(Request, Decision)>,
+/// Bounds the rows that an exchange reads for each claim. The migrations have the same number.
+#[allow(dead_code, reason = "a build may have only drivers that need less of it")]
+pub(super) const LOOK_AHEAD: usize = 32;
+
+impl Exchange<'_> {
+    /// The requests that take the events found, each given with its record's token. An event that
+    /// an earlier call claimed keeps that token, and the others get those that are left.
+    #[allow(dead_code, reason = "a build may have only drivers that need less of it")]
+    pub fn takes(&self, found: Vec<(EventRow, i64)>) -> Vec<Request> {
+        let mut unused = self.tokens.to_vec();
+        unused.retain(|token| found.iter().all(|(_, last)| last != token));
+        let take = |(row, last): (EventRow, i64)| {
+            let token = if self.tokens.contains(&last) { Some(last) } else { unused.pop() };
+            let (event, damage) = row.into_event(&self.ledger.namespace);
+            let operation = damage.map_or(Operation::Take, |error| Operation::Bury(error.into()));
+            self.ledger.request_with(token.expect("one event for each token"), operation, event)
+        };
+        found.into_iter().map(take).collect()
+    }
+}
+
+pub(super) struct Exchanged {
+    /// One for each ending, in order.
+    pub endings: Vec<Decision>,
+    /// Fewer than the tokens only if no other note is ready.
+    pub taken: Vec<(Request, Decision)>,
+    /// Where the circle of accounts goes on, in whatever form the driver sorts them by.
+    pub next_account: Option<Vec<u8>>,
 }
 
 pub(super) fn open(location: &Location) -> Result<Box<dyn Driver>> {

@@ -15,7 +15,12 @@ use crate::event::{key, same_rank};
 const FIRST_BACK_OFF: i64 = 10_000;
 const MAX_BACK_OFF: i64 = 12 * 3_600_000;
 
+/// A handler may put an event off for this long in all. The least delay stops a busy loop.
+const MAX_PUT_OFF: i64 = 24 * 3_600_000;
+const MIN_DELAY: i64 = 100;
+
 const WORKER_LOST: &str = "the worker stopped, or the handler ran longer than its lease";
+const PUT_OFF_TOO_LONG: &str = "its handler put it off for a day";
 
 /// Durations are in milliseconds.
 #[derive(Debug, Clone, Copy)]
@@ -43,6 +48,8 @@ pub(super) enum Operation {
     /// The holder is through, and leaves the record done, unmatched or waiting.
     Finish(EntryState),
     Fail(Arc<str>),
+    /// The holder wants the event again in this many milliseconds, and spends no attempt.
+    PutOff(i64),
     Replay,
     Remove,
 }
@@ -86,6 +93,11 @@ impl Request {
         Self { operation, namespace, limits, event, key, note_key, state_key, token, guess }
     }
 
+    /// What the event waits under in the queue: its note, or else itself.
+    pub fn queue_key(&self) -> &[u8] {
+        self.note_key.as_ref().unwrap_or(&self.key)
+    }
+
     /// Stands for the event in [`Snapshot::reached`].
     fn event_token(&self) -> i64 {
         self.key.first_chunk().map_or(0, |&start| i64::from_be_bytes(start) & i64::MAX)
@@ -108,7 +120,6 @@ pub(super) enum Verdict {
 
 /// The verdict, and what the store must hold afterwards.
 #[derive(Debug, Clone)]
-#[cfg_attr(not(any(feature = "sqlite", feature = "postgres")), expect(dead_code))]
 pub(super) struct Decision {
     pub verdict: Verdict,
     pub after: Snapshot,
@@ -140,6 +151,7 @@ pub(super) fn decide(request: &Request, before: Snapshot, now: i64) -> Decision 
         Operation::Renew => draft.renew(),
         Operation::Finish(state) => draft.finish(*state),
         Operation::Fail(error) => draft.fail(error),
+        Operation::PutOff(delay) => draft.put_off(*delay),
         Operation::Replay => draft.replay(),
         Operation::Remove => draft.remove(),
     };
@@ -244,6 +256,7 @@ impl Draft<'_> {
             due_at: self.now,
             expires_at,
             has_body: false,
+            put_off_at: 0,
         }
     }
 
@@ -303,33 +316,52 @@ impl Draft<'_> {
     }
 
     fn finish(&mut self, state: EntryState) -> Verdict {
-        self.end_claim(state, self.now)
+        let now = self.now;
+        self.end_claim(state == Done, |record| Record { state, due_at: now, ..record })
     }
 
     fn fail(&mut self, error: &Arc<str>) -> Verdict {
-        let Some(record) = self.own_record() else { return Verdict::Refused };
-        if !record.has_body {
+        if self.record.is_some_and(|record| !record.has_body) {
             return self.finish(Waiting);
         }
         self.error = Some(Arc::clone(error));
-        let state = if record.attempts < self.request.limits.max_attempts { Waiting } else { Dead };
-        self.end_claim(state, self.now + back_off(record.attempts))
+        let (now, max_attempts) = (self.now, self.request.limits.max_attempts);
+        self.end_claim(false, |record| {
+            let state = if record.attempts < max_attempts { Waiting } else { Dead };
+            Record { state, due_at: now + back_off(record.attempts), ..record }
+        })
     }
 
-    fn end_claim(&mut self, state: EntryState, due_at: i64) -> Verdict {
-        // A repeat after a lost reply. Another event of the note may have been claimed since.
-        let is_ours = |record: Record| record.token == self.request.token;
-        if state == Done && self.record.is_some_and(|it| it.state == Done && is_ours(it)) {
+    fn put_off(&mut self, delay: i64) -> Verdict {
+        let since = self.record.map(|record| record.put_off_at).filter(|&since| since > 0);
+        let put_off_at = since.unwrap_or(self.now);
+        let last_try = put_off_at + MAX_PUT_OFF;
+        if self.now >= last_try {
+            self.error = Some(PUT_OFF_TOO_LONG.into());
+            return self.finish(Dead);
+        }
+        let due_at = self.now.saturating_add(delay.max(MIN_DELAY)).min(last_try);
+        self.end_claim(false, |record| Record {
+            state: Waiting,
+            attempts: record.attempts - 1,
+            due_at,
+            put_off_at,
+            ..record
+        })
+    }
+
+    fn end_claim(&mut self, is_done: bool, change: impl FnOnce(Record) -> Record) -> Verdict {
+        // A repeat after a lost reply, or the event was buried while its handler still ran. Work
+        // that did get done is recorded even then.
+        let is_over =
+            |record: Record| if is_done { record.state == Done } else { record.state != Held };
+        if self.record.is_some_and(|it| it.token == self.request.token && is_over(it)) {
             return Verdict::Granted;
         }
         let Some(record) = self.own_record() else { return Verdict::Refused };
-        // If it is no longer held, this is a repeat, or it was buried while its handler still ran.
-        // Work that did get done is recorded even then.
-        if record.state == Held || state == Done {
-            self.record = Some(Record { state, due_at, ..record });
-            self.note = self.note.map(|note| NoteRecord { held_until: 0, ..note });
-        }
-        if state == Done {
+        self.record = Some(change(Record { put_off_at: 0, ..record }));
+        self.note = self.note.map(|note| NoteRecord { held_until: 0, ..note });
+        if is_done {
             self.reach_state();
         }
         Verdict::Granted
@@ -397,8 +429,9 @@ impl Draft<'_> {
     }
 
     fn start_again(&mut self, record: Record) {
+        let (state, due_at) = (Waiting, self.now);
         self.record =
-            Some(Record { state: Waiting, token: 0, attempts: 0, due_at: self.now, ..record });
+            Some(Record { state, token: 0, attempts: 0, due_at, put_off_at: 0, ..record });
     }
 }
 
@@ -433,6 +466,21 @@ mod tests {
             now = stored.record.unwrap().due_at;
         }
         assert_eq!(attempts_at, [0, 10, 40, 130, 400, 1_210, 3_640, 10_930, 32_800, 76_000]);
+    }
+
+    #[test]
+    fn an_event_that_is_put_off_spends_no_attempt_and_is_dead_after_a_day() {
+        let mut stored = decide(&request(Operation::Put, 0), Snapshot::default(), 0).after;
+        // The day counts from the first time that it is put off, however long it waited before.
+        let (mut now, mut hours) = (100 * 3_600_000, Vec::new());
+        while stored.record.unwrap().state != Dead {
+            stored = decide(&request(Operation::Take, 1), stored, now).after;
+            assert_eq!(stored.record.unwrap().attempts, 1);
+            stored = decide(&request(Operation::PutOff(10 * 3_600_000), 1), stored, now).after;
+            hours.push(now / 3_600_000);
+            now = stored.record.unwrap().due_at;
+        }
+        assert_eq!(hours, [100, 110, 120, 124]);
     }
 
     #[test]

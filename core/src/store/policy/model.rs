@@ -38,9 +38,10 @@ enum Step {
 
 /// A step, and whether its reply is lost, so that the same request is made again.
 fn step() -> impl Strategy<Value = (Step, bool)> {
-    use Operation::{Claim, Fail, Finish, Observe, Put, Renew, Replay, Take};
+    use Operation::{Claim, Fail, Finish, Observe, Put, PutOff, Renew, Replay, Take};
     let calls = prop::sample::select(vec![Claim, Claim, Put, Take, Take, Observe, Replay]);
-    let ends = prop::sample::select(vec![Finish(Done), Finish(Waiting), Fail("no".into()), Renew]);
+    let ends = [Finish(Done), Finish(Waiting), Fail("no".into()), PutOff(500), Renew];
+    let ends = prop::sample::select(ends.to_vec());
     let waits = prop::sample::select(vec![1, 999, 1_000, 10_000, 99_000, 101_000]);
     let step = prop_oneof![
         5 => (calls, 0..EVENTS.len()).prop_map(|(call, event)| Step::Call(call, event)),
@@ -161,7 +162,7 @@ impl World {
             Operation::Put if !is_granted && self.was_ever_done[event] => {}
             Operation::Put => self.is_owed[event] = true,
             Operation::Replay if is_granted => self.is_done[event] = false,
-            Operation::Renew | Operation::Finish(_) | Operation::Fail(_) => {
+            Operation::Renew | Operation::Finish(_) | Operation::Fail(_) | Operation::PutOff(_) => {
                 self.holder_called(event, request, is_granted)
             }
             _ => {}
@@ -194,7 +195,8 @@ impl World {
 
     fn holder_called(&mut self, event: usize, request: &Request, is_granted: bool) {
         let is_renewed = is_granted && matches!(request.operation, Operation::Renew);
-        if is_granted {
+        // Giving up an event that was buried meanwhile succeeds, and changes nothing.
+        if is_renewed || is_granted && matches!(request.operation, Operation::Finish(Done)) {
             self.assert_no_other_holder(event, request.token);
         }
         let holder = self.holders.iter_mut().find(|it| it.token == request.token).unwrap();

@@ -1,24 +1,26 @@
 //! The PostgreSQL driver. Most of its statements are the functions in the migrations.
 
+mod queue;
 mod rows;
 mod swap;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
-use futures_util::future::{try_join, try_join3};
+use futures_util::future::try_join3;
+use tokio_postgres::Row;
 use tokio_postgres::types::Type;
-use tokio_postgres::{Client, Row};
 
-use self::rows::{Parameter, event_row, get, reached};
-use self::swap::{swap, swap_one};
-use super::optimistic::{self, StoreClock, Swap};
-use super::{DequeueRequest, Dequeued, Driver, SWEEP_SIZE};
+use self::queue::Tried;
+use self::rows::{Parameter, event_row, execute, get};
+use self::swap::swap;
+use super::optimistic::StoreClock;
+use super::{Driver, Exchange, Exchanged, SWEEP_SIZE};
 use crate::Result;
-use crate::db::postgres::{BEGIN, Fault, Postgres};
+use crate::db::postgres::{BEGIN, Postgres};
 use crate::db::{Batcher, Schema};
 use crate::store::Filter;
-use crate::store::policy::{Decision, Request, Verdict};
+use crate::store::policy::{Decision, Request};
 use crate::store::row::{CountRow, EntryRow};
 
 static SCHEMA: Schema = Schema {
@@ -27,6 +29,10 @@ static SCHEMA: Schema = Schema {
         include_str!("migration-1.sql"),
         concat!(
             include_str!("migration-2.sql"),
+            include_str!("../../../db/postgres/hide-from-http.sql")
+        ),
+        concat!(
+            include_str!("migration-3.sql"),
             include_str!("../../../db/postgres/hide-from-http.sql")
         ),
     ],
@@ -61,42 +67,13 @@ impl PostgresDriver {
         self.database.run(deadline, async |client| Ok(client.query_typed(sql, values).await?))
     }
 
-    /// Takes two round trips. A completion whose guess is wrong is not applied.
-    async fn try_dequeue(
-        &self,
-        client: &Client,
-        request: &DequeueRequest<'_>,
-        is_repeat: bool,
-        deadline: Instant,
-    ) -> Result<Dequeued, Fault> {
-        let now = self.clock.now();
-        let completion = request.completion.map(|it| Swap::new(it, it.guess, now));
-        let complete = swap_one(client, completion, optimistic::valid(now, deadline), true);
-        let find = async {
-            let parameters: [Parameter<'_>; 4] = [
-                (&request.namespace, Type::TEXT),
-                (&request.provider.as_str(), Type::TEXT),
-                (&request.token, Type::INT8),
-                (&is_repeat, Type::BOOL),
-            ];
-            let query = "SELECT * FROM fiscalhook_next_2($1, $2, $3, $4)";
-            Ok(client.query_typed_opt(query, &parameters).await?)
-        };
-        let ((), completion, row) = try_join3(execute(client, BEGIN), complete, find).await?;
-        let Some(row) = row else {
-            execute(client, "COMMIT").await?;
-            return Ok(Dequeued { completion, taken: None });
-        };
-
-        let (take, now) = ((request.take)(event_row(&row)?), get(&row, 10)?);
-        let found =
-            optimistic::snapshot([get(&row, 11)?, get(&row, 12)?, reached(&row, 13, &take)?])?;
-        let swap = Swap::new(&take, found, now);
-        let lost = Decision { verdict: Verdict::Busy, ..swap.decision.clone() };
-        // The row is locked already, so to wait for its note's lock could be a deadlock.
-        let claim = swap_one(client, Some(swap), optimistic::valid(now, deadline), false);
-        let (decision, ()) = try_join(claim, execute(client, "COMMIT")).await?;
-        Ok(Dequeued { completion, taken: Some((take, decision.unwrap_or(lost))) })
+    fn settle(&self, requests: &[Request], deadline: Instant) -> Vec<Result<Decision>> {
+        self.clock.settle(requests, deadline, |swaps, valid| {
+            self.database.run(deadline, async |client| {
+                let (begin, commit) = (execute(client, BEGIN), execute(client, "COMMIT"));
+                Ok(try_join3(begin, swap(client, swaps, &valid), commit).await?.1)
+            })
+        })
     }
 }
 
@@ -106,14 +83,7 @@ impl Driver for PostgresDriver {
     }
 
     fn apply(&self, request: Request, deadline: Instant) -> Result<Decision> {
-        self.batcher.submit(request, deadline, |requests| {
-            Ok(self.clock.settle(requests, deadline, |swaps, valid| {
-                self.database.run(deadline, async |client| {
-                    let (begin, commit) = (execute(client, BEGIN), execute(client, "COMMIT"));
-                    Ok(try_join3(begin, swap(client, swaps, &valid, true), commit).await?.1)
-                })
-            }))
-        })?
+        self.batcher.submit(request, deadline, |requests| Ok(self.settle(requests, deadline)))?
     }
 
     fn sweep(&self, deadline: Instant) -> Result<()> {
@@ -125,15 +95,19 @@ impl Driver for PostgresDriver {
         true
     }
 
-    fn dequeue(&self, request: &DequeueRequest<'_>, deadline: Instant) -> Result<Dequeued> {
-        let was_tried = AtomicBool::new(request.is_repeat);
-        let mut dequeued = self.database.run(deadline, async |client| {
-            self.try_dequeue(client, request, was_tried.swap(true, Relaxed), deadline).await
-        })?;
-        if let Some(completion) = request.completion.filter(|_| dequeued.completion.is_none()) {
-            dequeued.completion = Some(self.apply(completion.clone(), deadline)?);
-        }
-        Ok(dequeued)
+    fn exchange(&self, exchange: &Exchange<'_>, deadline: Instant) -> Result<Exchanged> {
+        let was_tried = AtomicBool::new(exchange.is_repeat);
+        let Tried { endings, taken, next_account } =
+            self.database.run(deadline, async |client| {
+                let is_repeat = was_tried.swap(true, Relaxed);
+                queue::exchange(client, exchange, is_repeat, self.clock.now(), deadline).await
+            })?;
+        // An ending is not applied if its event or note has changed since it was claimed.
+        let missed = exchange.endings.iter().zip(&endings).filter(|(_, it)| it.is_none());
+        let missed: Vec<_> = missed.map(|(request, _)| request.clone()).collect();
+        let mut settled = self.settle(&missed, deadline).into_iter();
+        let endings = endings.into_iter().filter_map(|it| it.map(Ok).or_else(|| settled.next()));
+        Ok(Exchanged { endings: endings.collect::<Result<_>>()?, taken, next_account })
     }
 
     fn list(&self, namespace: &str, filter: &Filter, deadline: Instant) -> Result<Vec<EntryRow>> {
@@ -170,8 +144,4 @@ impl Driver for PostgresDriver {
         };
         self.query(query, &[(&namespace, Type::TEXT)], deadline)?.iter().map(read).collect()
     }
-}
-
-async fn execute(client: &Client, statements: &str) -> Result<(), Fault> {
-    Ok(client.batch_execute(statements).await?)
 }

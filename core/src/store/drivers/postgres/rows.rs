@@ -1,16 +1,21 @@
-//! Reads the columns that several queries share.
+//! Runs a statement, and reads the columns that several queries share.
 
 use std::collections::HashMap;
 
-use tokio_postgres::Row;
 use tokio_postgres::types::{FromSql, ToSql, Type};
+use tokio_postgres::{Client, Row};
 
 use crate::Result;
+use crate::db::postgres::Fault;
 use crate::db::unavailable;
 use crate::store::policy::Request;
 use crate::store::row::EventRow;
 
 pub type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
+
+pub async fn execute(client: &Client, statements: &str) -> Result<(), Fault> {
+    Ok(client.batch_execute(statements).await?)
+}
 
 pub fn get<'a, T: FromSql<'a>>(row: &'a Row, column: usize) -> Result<T> {
     row.try_get(column).map_err(unavailable)

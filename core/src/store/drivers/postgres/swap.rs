@@ -1,7 +1,6 @@
-//! Sends conditional writes to `fiscalhook_swap_2`.
+//! Sends conditional writes to `fiscalhook_swap_3`.
 
 use std::ops::RangeInclusive;
-use std::slice;
 
 use serde::Serialize;
 use tokio_postgres::Client;
@@ -15,58 +14,60 @@ use crate::store::policy::Decision;
 use crate::store::record::{NoteRecord, Record};
 use crate::store::row::checksum;
 
-/// The swap's decision, if there is a swap and it was applied.
-pub async fn swap_one(
-    client: &Client,
-    one: Option<Swap<'_>>,
-    valid: RangeInclusive<i64>,
-    wait: bool,
-) -> Result<Option<Decision>, Fault> {
-    let Some(one) = one else { return Ok(None) };
-    let answers = swap(client, slice::from_ref(&one), &valid, wait).await?;
-    Ok(answers.iter().any(|answer| answer.applied).then_some(one.decision))
-}
-
 pub async fn swap(
     client: &Client,
     swaps: &[Swap<'_>],
     valid: &RangeInclusive<i64>,
-    wait: bool,
 ) -> Result<Vec<Swapped>, Fault> {
     let mut bodies = Vec::new();
-    let mut changes: Vec<_> =
-        swaps.iter().map(|swap| Change::new(swap, &mut bodies)).enumerate().collect();
+    let changes = swaps.iter().enumerate().map(|(place, swap)| {
+        let must_wait = swaps[..place].iter().any(|earlier| are_rivals(earlier, swap));
+        Change::new(swap, must_wait, &mut bodies)
+    });
+    let changes = serde_json::to_string(&Vec::from_iter(changes)).map_err(unavailable)?;
     // Every process takes its locks in one order, so two batches cannot deadlock.
-    changes.sort_by_key(|(_, change)| change.lock);
-    let (places, changes): (Vec<_>, Vec<_>) = changes.into_iter().unzip();
-    let changes = serde_json::to_string(&changes).map_err(unavailable)?;
+    let mut locks: Vec<_> = swaps.iter().map(lock).collect();
+    locks.sort_unstable();
     let parameters: [Parameter<'_>; 5] = [
+        (&locks, Type::INT8_ARRAY),
         (&changes, Type::TEXT),
         (&bodies, Type::BYTEA_ARRAY),
         (valid.start(), Type::INT8),
         (valid.end(), Type::INT8),
-        (&wait, Type::BOOL),
     ];
-    let query = "SELECT * FROM fiscalhook_swap_2($1::jsonb, $2, $3, $4, $5)";
-    let mut rows: Vec<_> =
-        places.into_iter().zip(client.query_typed(query, &parameters).await?).collect();
-    rows.sort_by_key(|&(place, _)| place);
-    let answer = |(_, row)| {
+    let query = "SELECT * FROM fiscalhook_swap_3($1, $2::json, $3, $4, $5)";
+    let answer = |row| {
         let found = snapshot([get(&row, 2)?, get(&row, 3)?, get(&row, 4)?])?;
         Ok(Swapped { applied: get(&row, 0)?, now: get(&row, 1)?, found })
     };
-    rows.into_iter().map(answer).collect()
+    client.query_typed(query, &parameters).await?.into_iter().map(answer).collect()
 }
 
-/// An item of `fiscalhook_swap_2`'s first argument.
+/// The advisory lock that every writer of a note takes.
+fn lock(swap: &Swap<'_>) -> i64 {
+    swap.request.queue_key().first_chunk().copied().map_or(0, i64::from_be_bytes)
+}
+
+/// A batch is compared as a whole before any of it is written. So a swap must wait for another round
+/// if it reads what an earlier one writes, or writes what that one reads.
+fn are_rivals(one: &Swap<'_>, other: &Swap<'_>) -> bool {
+    let writes_note = |Swap { seen, decision: Decision { after, .. }, .. }: &Swap<'_>| {
+        (seen.note, seen.reached) != (after.note, after.reached)
+    };
+    one.request.key == other.request.key
+        || one.request.queue_key() == other.request.queue_key()
+            && (writes_note(one) || writes_note(other))
+}
+
+/// A `fiscalhook_change`.
 #[derive(Serialize)]
 struct Change<'a> {
-    lock: i64,
+    must_wait: bool,
     key: String,
     note: Option<String>,
-    seen_record: Option<[i64; 6]>,
+    seen_record: Option<[i64; 7]>,
     seen_note: Option<[i64; 4]>,
-    new_record: Option<[i64; 6]>,
+    new_record: Option<[i64; 7]>,
     new_note: Option<[i64; 4]>,
     /// As bytes, because the database's encoding may lack some of its characters.
     last_error: Option<String>,
@@ -87,17 +88,16 @@ struct Replacement<'a> {
     id: String,
     r#type: String,
     r#ref: Option<String>,
-    /// A place in the second argument, from 1. Bodies travel there as plain bytes.
+    /// A place in the array of bodies, from 1. Bodies travel there as plain bytes.
     body: Option<usize>,
     checksum: Option<i64>,
 }
 
 impl<'a> Change<'a> {
-    fn new(swap: &'a Swap<'_>, bodies: &mut Vec<&'a [u8]>) -> Self {
+    fn new(swap: &'a Swap<'_>, must_wait: bool, bodies: &mut Vec<&'a [u8]>) -> Self {
         let Swap { request, seen, decision } = swap;
         let event = &request.event;
         let account = event.account().unwrap_or_default();
-        let lock = request.note_key.as_ref().unwrap_or(&request.key).first_chunk();
         let replacement =
             decision.after.record.filter(|_| decision.replace).map(|record| Replacement {
                 namespace: &request.namespace,
@@ -115,7 +115,7 @@ impl<'a> Change<'a> {
                 checksum: record.has_body.then(|| checksum(account.as_bytes(), event.body())),
             });
         Self {
-            lock: lock.copied().map_or(0, i64::from_be_bytes),
+            must_wait,
             key: bytea(&request.key),
             note: request.note_key.as_ref().map(bytea),
             seen_record: seen.record.map(Record::to_numbers),

@@ -41,7 +41,7 @@ impl RedisDriver {
             |what, key| format!("fiscalhook:{{{}}}:{what}:{}", request.namespace, hex::encode(key));
         let mut call = self.script.key(name("event", &request.key));
         call.arg(valid.start()).arg(valid.end());
-        call.arg(&[seen.record, after.record].map(|record| value(record.map(Record::to_numbers))));
+        call.arg(&[seen.record, after.record].map(|record| value(record.map(record_numbers))));
         call.arg(after.record.map_or(0, |record| record.expires_at));
         let notes = [
             (&request.note_key, seen.note, after.note),
@@ -57,7 +57,8 @@ impl RedisDriver {
         let (applied, now, record, note, reached): (bool, i64, String, String, String) = self
             .database
             .run(deadline, async |connection| Ok(call.invoke_async(connection).await?))?;
-        let found = optimistic::snapshot([numbers(&record)?, numbers(&note)?, numbers(&reached)?])?;
+        let record = numbers(&record)?.map(|numbers| [numbers, vec![0]].concat());
+        let found = optimistic::snapshot([record, numbers(&note)?, numbers(&reached)?])?;
         Ok(Swapped { applied, now, found })
     }
 }
@@ -78,6 +79,12 @@ impl Driver for RedisDriver {
     fn sweep(&self, _: Instant) -> Result<()> {
         Ok(())
     }
+}
+
+/// Leaves out `put_off_at`, which only an event in an inbox has.
+fn record_numbers(record: Record) -> [i64; 6] {
+    let [numbers @ .., _] = record.to_numbers();
+    numbers
 }
 
 fn value<const N: usize>(numbers: Option<[i64; N]>) -> String {

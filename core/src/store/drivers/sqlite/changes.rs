@@ -8,7 +8,7 @@ use crate::store::record::{NoteRecord, Record, Snapshot};
 use crate::store::row::checksum;
 
 const READ_RECORD: &str = "
-    SELECT position, state, token, attempts, due_at, expires_at, body IS NOT NULL
+    SELECT position, state, token, attempts, due_at, expires_at, body IS NOT NULL, put_off_at
     FROM fiscalhook_events WHERE key = ?";
 const READ_NOTE: &str =
     "SELECT mark, token, held_until, expires_at FROM fiscalhook_notes WHERE key = ?";
@@ -16,11 +16,11 @@ const READ_NOTE: &str =
 const INSERT_RECORD: &str = "
     INSERT INTO fiscalhook_events (
         key, state, token, attempts, due_at, expires_at, received_at, namespace, provider, note,
-        version, signed_at, account, id, type, ref, body, checksum)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        version, signed_at, account, id, type, ref, body, checksum, put_off_at)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 const UPDATE_RECORD: &str = "
     UPDATE fiscalhook_events SET state = ?, token = ?, attempts = ?, due_at = ?, expires_at = ?,
-        last_error = coalesce(?, last_error)
+        put_off_at = ?, last_error = coalesce(?, last_error)
     WHERE position = ?";
 const DELETE_RECORD: &str = "DELETE FROM fiscalhook_events WHERE position = ?";
 
@@ -31,7 +31,7 @@ const UPDATE_NOTE: &str = "
     WHERE key = ?1";
 
 /// A record, and the position of its row.
-pub struct Found(i64, Record);
+pub struct Found(i64, pub Record);
 
 impl Found {
     /// Reads the columns of [`READ_RECORD`], starting at `first`.
@@ -62,12 +62,12 @@ pub fn apply_to(
     match decision.after.record {
         Some(record) if decision.replace => insert(db, request, record, now)?,
         Some(record) if Some(record) != before.record => {
-            let [state, token, attempts, due_at, expires_at, _] = record.to_numbers();
+            let [state, token, attempts, due_at, expires_at, _, put_off_at] = record.to_numbers();
             let error = decision.error.as_deref();
             execute(
                 db,
                 UPDATE_RECORD,
-                (state, token, attempts, due_at, expires_at, error, position),
+                (state, token, attempts, due_at, expires_at, put_off_at, error, position),
             )?;
         }
         _ => {}
@@ -95,7 +95,7 @@ fn write_note(
 }
 
 fn insert(db: &Connection, request: &Request, record: Record, now: i64) -> Result<()> {
-    let [state, token, attempts, due_at, expires_at, _] = record.to_numbers();
+    let [state, token, attempts, due_at, expires_at, _, put_off_at] = record.to_numbers();
     let event = &request.event;
     let account = event.account().unwrap_or_default().as_bytes();
     let body = record.has_body.then(|| event.body());
@@ -118,6 +118,7 @@ fn insert(db: &Connection, request: &Request, record: Record, now: i64) -> Resul
         event.r#ref().map(str::as_bytes),
         body,
         body.map(|body| checksum(account, body)),
+        put_off_at,
     ];
     execute(db, INSERT_RECORD, values)
 }

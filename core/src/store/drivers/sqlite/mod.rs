@@ -2,15 +2,17 @@
 //! finished.
 
 mod changes;
+mod queue;
 mod reports;
 mod rows;
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
-use self::changes::{Found, apply, apply_to};
-use self::rows::{event_row, execute, query};
-use super::{DequeueRequest, Dequeued, Driver, SWEEP_SIZE, now};
+use self::changes::apply;
+use self::rows::execute;
+use super::{Driver, Exchange, Exchanged, SWEEP_SIZE};
 use crate::Result;
 use crate::db::sqlite::Sqlite;
 use crate::db::{Batcher, Schema};
@@ -20,22 +22,13 @@ use crate::store::row::{CountRow, EntryRow};
 
 static SCHEMA: Schema = Schema {
     name: "dedup",
-    migrations: &[include_str!("migration-1.sql"), include_str!("migration-2.sql")],
+    migrations: &[
+        include_str!("migration-1.sql"),
+        include_str!("migration-2.sql"),
+        include_str!("migration-3.sql"),
+    ],
     oldest_reader: 1,
 };
-
-const NEXT: &str = "
-    SELECT key, note, provider, account, id, type, ref, signed_at, body, checksum,
-        position, state, token, attempts, due_at, expires_at, 1
-    FROM fiscalhook_events AS event INDEXED BY fiscalhook_events_due
-    WHERE namespace = ?1 AND provider = ?2 AND body IS NOT NULL AND state < 2 AND state >= 0
-      AND due_at <= ?3
-      AND NOT EXISTS (SELECT 1 FROM fiscalhook_notes WHERE key = event.note AND held_until > ?3)
-      AND NOT EXISTS (
-          SELECT 1 FROM fiscalhook_events
-          WHERE note = event.note AND version < event.version
-            AND body IS NOT NULL AND state < 3 AND state IN (0, 1) AND due_at <= ?3)
-    ORDER BY due_at, position LIMIT 1";
 
 /// Each takes the time, and the most rows to read.
 const SWEEPS: [&str; 4] = [
@@ -59,11 +52,21 @@ const SWEEPS: [&str; 4] = [
 pub(super) struct SqliteDriver {
     database: Sqlite,
     batcher: Batcher<Request, Decision>,
+    /// How far a test has moved the clock, in milliseconds.
+    clock_offset: AtomicI64,
 }
 
 impl SqliteDriver {
     pub fn new(path: Option<PathBuf>) -> Self {
-        Self { database: Sqlite::new(path, &SCHEMA), batcher: Batcher::default() }
+        Self {
+            database: Sqlite::new(path, &SCHEMA),
+            batcher: Batcher::default(),
+            clock_offset: 0.into(),
+        }
+    }
+
+    fn now(&self) -> i64 {
+        super::now() + self.clock_offset.load(Relaxed)
     }
 }
 
@@ -75,7 +78,7 @@ impl Driver for SqliteDriver {
     fn apply(&self, request: Request, deadline: Instant) -> Result<Decision> {
         self.batcher.submit(request, deadline, |requests| {
             self.database.transaction(deadline, |db| {
-                let now = now();
+                let now = self.now();
                 requests.iter().map(|request| apply(db, request, now)).collect()
             })
         })
@@ -83,7 +86,7 @@ impl Driver for SqliteDriver {
 
     fn sweep(&self, deadline: Instant) -> Result<()> {
         self.database.transaction(deadline, |db| {
-            SWEEPS.iter().try_for_each(|sweep| execute(db, sweep, (now(), SWEEP_SIZE)))
+            SWEEPS.iter().try_for_each(|sweep| execute(db, sweep, (self.now(), SWEEP_SIZE)))
         })
     }
 
@@ -100,28 +103,19 @@ impl Driver for SqliteDriver {
         true
     }
 
-    fn dequeue(&self, request: &DequeueRequest<'_>, deadline: Instant) -> Result<Dequeued> {
-        self.database.transaction(deadline, |db| {
-            let now = now();
-            let completion = request.completion.map(|it| apply(db, it, now)).transpose()?;
-            let parameters = (request.namespace, request.provider.as_str(), now);
-            let next =
-                query(db, NEXT, parameters, |row| Ok((event_row(row)?, Found::read(row, 10)?)))?
-                    .pop();
-            let Some((event, found)) = next else {
-                return Ok(Dequeued { completion, taken: None });
-            };
-            let take = (request.take)(event);
-            let decision = apply_to(db, &take, Some(found), now)?;
-            Ok(Dequeued { completion, taken: Some((take, decision)) })
-        })
+    fn exchange(&self, exchange: &Exchange<'_>, deadline: Instant) -> Result<Exchanged> {
+        self.database.transaction(deadline, |db| queue::exchange(db, exchange, self.now()))
+    }
+
+    fn advance_clock(&self, by: Duration) {
+        self.clock_offset.fetch_add(by.as_millis() as i64, Relaxed);
     }
 
     fn list(&self, namespace: &str, filter: &Filter, deadline: Instant) -> Result<Vec<EntryRow>> {
-        self.database.read(deadline, |db| reports::list(db, namespace, filter, now()))
+        self.database.read(deadline, |db| reports::list(db, namespace, filter, self.now()))
     }
 
     fn counts(&self, namespace: &str, deadline: Instant) -> Result<Vec<CountRow>> {
-        self.database.read(deadline, |db| reports::counts(db, namespace, now()))
+        self.database.read(deadline, |db| reports::counts(db, namespace, self.now()))
     }
 }
