@@ -28,22 +28,31 @@ def copies(table, columns, count, **different):
         INSERT INTO {table} ({names}) SELECT {values} FROM {table}, copies;"""
 
 
-def with_done_events(store, body, count):
+def inbox_of_one(store, body):
     inbox = fiscalhook.Inbox(store)
     inbox.put(fiscalhook.Verifier("emissornfe", SECRET).verify(body, fiscalhook.sign(SECRET, body)))
-    inbox.next().complete()
-    del inbox
+    return inbox
+
+
+def event_copies(count):
+    """The copies share a body. A store knows an event and its note by their keys alone."""
     event = (
         "state, token, attempts, due_at, expires_at, received_at, namespace, provider, version,"
-        " signed_at, account, id, type, ref, body"
+        " signed_at, account, id, type, ref, body, checksum"
     )
-    execute(
-        store,
-        copies("fiscalhook_events", event, count, key="RANDOM_KEY", note="RANDOM_KEY")
-        + copies(
-            "fiscalhook_notes", "mark, token, held_until, expires_at", count, key="RANDOM_KEY"
-        ),
-    )
+    return copies("fiscalhook_events", event, count, key="RANDOM_KEY", note="RANDOM_KEY")
+
+
+def with_waiting_events(store, body, count):
+    inbox_of_one(store, body)
+    execute(store, event_copies(count))
+    return store
+
+
+def with_done_events(store, body, count):
+    inbox_of_one(store, body).next().complete()
+    note = "mark, token, held_until, expires_at"
+    execute(store, event_copies(count) + copies("fiscalhook_notes", note, count, key="RANDOM_KEY"))
     return store
 
 

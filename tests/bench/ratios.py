@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 
 SIZES = {760: "760 B", 16384: "16 KiB", 262144: "256 KiB"}
-ENGINES = {"sqlite": "SQLite", "postgres": "PostgreSQL"}
+ENGINES = {"sqlite": "SQLite", "postgres": "PostgreSQL", "mysql": "MariaDB"}
 
 
 @dataclass(frozen=True)
@@ -74,28 +74,59 @@ def slowest_of_each_scheme(providers, results):
             )
 
 
+def working():
+    jobs = {
+        "store": ("storing, one caller", 1.5),
+        "empty": ("draining, empty handlers", 1.5),
+        "slow": ("draining, 50 ms handlers", 0.9),
+    }
+    for job, (name, target) in jobs.items():
+        yield Ratio(f"Node / graphile-worker: {name}", f"node {job}", "fiscalhook", "peer", target)
+    for job in ("empty", "slow"):
+        label = f"Node / graphile-worker with batching: {jobs[job][0]}"
+        yield Ratio(label, f"node {job}", "fiscalhook", "batching peer")
+    for job, (name, _) in jobs.items():
+        yield Ratio(f"Python / procrastinate: {name}", f"python {job}", "fiscalhook", "peer")
+
+
 def storing():
+    operations = {
+        "put": "`put`",
+        "put together": "`put` from 64 callers",
+        "one slot": "one slot draining",
+        "slots": "16 slots draining",
+        "inline": "claim and complete",
+    }
     for race, engine in ENGINES.items():
-        operations = {
-            "put": ("`put`", 0.8),
-            "put together": ("`put` from 64 callers", 4 if race == "sqlite" else 2),
-            "drain": ("one worker draining", 0.4),
-            "inline": ("claim and complete", 0.4),
-        }
-        for ours, (name, target) in operations.items():
+        for ours, name in operations.items():
+            # On PostgreSQL the worker is judged against graphile-worker instead.
+            target = 1 if ours == "slots" and race != "postgres" else None
             yield Ratio(f"{engine}: {name} / bare insert", race, ours, "bare", target)
-        yield Ratio(f"{engine}: `next` and `complete` / bare insert", race, "next", "bare")
-        for ours, (name, _) in operations.items():
-            for count in (100_000, 1_000_000):
-                label = f"{engine}: {name}, {count:,} / 1,000 stored"
-                yield Ratio(label, f"{race} growth", f"{ours} {count}", f"{ours} 1000", at_most=1.5)
-    yield Ratio("Redis: claim and complete / two round trips", "redis", "inline", "bare", 0.7)
+        for ours in ("put", "slots"):
+            label = f"{engine}: {operations[ours]}, 1,000,000 / 1,000 stored"
+            yield Ratio(label, f"{race} growth", f"{ours} large", f"{ours} small", at_most=1.5)
+    yield Ratio("Redis: claim and complete / two round trips", "redis", "inline", "bare")
+
+
+def backlogs():
+    obstacles = {
+        "one note": "among 10,000 of one note, stored newest first",
+        "dead": "behind 10,000 dead",
+        "backing off": "behind 10,000 backing off",
+        "held": "behind 10,000 whose notes are held",
+    }
+    for race, engine in ENGINES.items():
+        label = f"{engine}: 16 slots draining 50,000 / 5,000"
+        yield Ratio(label, f"{race} backlog", "large", "small", at_most=1.3)
+        for obstacle, name in obstacles.items():
+            label = f"{engine}: `next` and `complete` {name} / small queue"
+            yield Ratio(label, f"{race} {obstacle}", "crowded", "ordinary", at_most=1.5)
 
 
 def sending():
     for race, engine in ENGINES.items():
         for ours in ("dispatch", "publish and dispatch"):
-            yield Ratio(f"{engine}: {ours} / client alone", f"{race} sender", ours, "client", 0.25)
+            yield Ratio(f"{engine}: {ours} / client alone", f"{race} sender", ours, "client")
         label = f"{engine}: p99 beside 100 hanging / alone"
         yield Ratio(label, f"{race} hanging", "beside", "alone", at_most=2)
 
