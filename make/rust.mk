@@ -6,7 +6,7 @@ test-rust:
 lint-rust:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings
-	for feature in "" sqlite postgres redis delivery delivery-postgres; do \
+	for feature in "" sqlite postgres mysql redis delivery delivery-postgres; do \
 		cargo clippy --locked --package fiscalhook --features "$$feature" -- --deny warnings; \
 	done
 	@# A sender on PostgreSQL links no SQLite.

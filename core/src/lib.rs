@@ -39,7 +39,7 @@ pub mod sender;
 #[cfg(feature = "_store")]
 mod store;
 pub mod testing;
-#[cfg(any(feature = "postgres", feature = "redis", feature = "_sender"))]
+#[cfg(any(feature = "_remote", feature = "_sender"))]
 mod tls;
 mod verifier;
 

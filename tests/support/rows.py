@@ -1,4 +1,4 @@
-"""Reads and changes a SQLite or PostgreSQL store behind fiscalhook's back."""
+"""Reads and changes a SQLite, PostgreSQL or MySQL store behind fiscalhook's back."""
 
 import contextlib
 import sqlite3
@@ -8,7 +8,7 @@ from .servers import sql
 
 def query(store, statement):
     """Returns the first value, as text."""
-    if str(store).startswith("postgres://"):
+    if "://" in str(store):
         return sql(store, statement)
     with contextlib.closing(sqlite3.connect(store)) as database, database:
         return str((database.execute(statement).fetchone() or [""])[0])

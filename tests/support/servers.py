@@ -35,13 +35,28 @@ def run(*command, **options):
     return done.stdout
 
 
+def is_mysql(url):
+    return str(url).startswith("mysql://")
+
+
+def mysql_login(url):
+    """The arguments with which MariaDB's programs reach the database at `url`."""
+    at = urlsplit(url)
+    return [
+        "--no-defaults", f"--host={at.hostname}", f"--port={at.port}", f"--user={at.username}",
+        f"--password={at.password}", at.path[1:],
+    ]  # fmt: skip
+
+
 def sql(url, statement):
-    """Runs a statement on PostgreSQL and returns its rows as text."""
+    """Runs a statement on PostgreSQL or MySQL and returns its rows as text."""
+    if is_mysql(url):
+        return run(program("mariadb"), *mysql_login(url), "-NB", input=statement).strip()
     return run(program("psql"), url, "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", statement).strip()
 
 
 def new_database(url):
-    """Creates an empty database on the PostgreSQL server at `url`, and returns its URL."""
+    """Creates an empty database on the server at `url`, and returns its URL."""
     name = f"test_{uuid.uuid4().hex}"
     sql(url, f"CREATE DATABASE {name}")
     return f"{url.rpartition('/')[0]}/{name}"
@@ -188,24 +203,47 @@ class Redis(Server):
 
 
 class MariaDb(Server):
+    daemon = "mariadbd"
+
     @property
     def url(self):
         return f"mysql://test:{PASSWORD}@127.0.0.1:{self.port}/test"
 
     def prepare(self):
-        data = f"--datadir={self.directory}/data"
-        self.run(program("mariadb-install-db"), "--no-defaults", data, "--skip-test-db")
+        super().prepare()
+        self.install("--no-defaults", f"--datadir={self.directory}/data")
         (self.directory / "init.sql").write_text(
             "CREATE DATABASE IF NOT EXISTS test;\n"
-            f"GRANT ALL ON *.* TO test@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+            f"CREATE USER IF NOT EXISTS test@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+            "GRANT ALL ON *.* TO test@'127.0.0.1' WITH GRANT OPTION;\n"
         )
+
+    def install(self, *options):
+        self.run(program("mariadb-install-db"), *options, "--skip-test-db")
 
     def command(self):
         return [
-            program("mariadbd"), "--no-defaults", "--bind-address=127.0.0.1", f"--port={self.port}",
-            "--skip-name-resolve", f"--datadir={self.directory}/data",
-            f"--socket={self.directory}/socket", f"--init-file={self.directory}/init.sql",
+            program(self.daemon), "--no-defaults", "--bind-address=127.0.0.1",
+            f"--port={self.port}", "--skip-name-resolve", "--max-connections=300",
+            f"--datadir={self.directory}/data", f"--socket={self.directory}/socket",
+            f"--init-file={self.directory}/init.sql",
         ]  # fmt: skip
 
     def is_ready(self):
         return "ready for connections" in self.process.output
+
+    def crash(self):
+        """Is killed, and starts again by recovering from the log."""
+        self.process.__exit__()
+        self.start()
+
+
+class MySql(MariaDb):
+    """Oracle's server, which Debian lacks, from the installation at `prefix`."""
+
+    def __init__(self, prefix, *options):
+        super().__init__("--loose-mysqlx=OFF", *options)
+        self.daemon = f"{prefix}/bin/mysqld"
+
+    def install(self, *options):
+        self.run(program(self.daemon), *options, "--initialize-insecure")

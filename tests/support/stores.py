@@ -2,13 +2,15 @@
 
 import contextlib
 import uuid
+from urllib.parse import urlsplit
 
 import psycopg
+import pymysql
 
 import fiscalhook
 
 from .deliveries import SECRET, delivery
-from .servers import sql
+from .servers import is_mysql, sql
 
 
 def event():
@@ -39,14 +41,34 @@ def attempt(store):
         return f"{error.code}: {error}"
 
 
+def mysql_session(url):
+    at = urlsplit(url)
+    login = {"user": at.username, "password": at.password, "database": at.path[1:]}
+    return pymysql.connect(host=at.hostname, port=at.port, **login)
+
+
 @contextlib.contextmanager
 def table_locked(url):
-    with psycopg.connect(url) as other:
-        other.execute("LOCK fiscalhook_events")
-        yield
+    if is_mysql(url):
+        with mysql_session(url) as other:
+            other.query("LOCK TABLES fiscalhook_events WRITE")
+            yield
+    else:
+        with psycopg.connect(url) as other:
+            other.execute("LOCK fiscalhook_events")
+            yield
 
 
 def sessions(url, condition="true"):
-    """How many other sessions in a PostgreSQL database meet the condition."""
-    others = "datname = current_database() AND usename IS NOT NULL AND pid <> pg_backend_pid()"
-    return int(sql(url, f"SELECT count(*) FROM pg_stat_activity WHERE {others} AND {condition}"))
+    """How many other sessions in the database meet the condition."""
+    if is_mysql(url):
+        others = "information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()"
+    else:
+        others = """pg_stat_activity WHERE datname = current_database() AND usename IS NOT NULL
+            AND pid <> pg_backend_pid()"""
+    return int(sql(url, f"SELECT count(*) FROM {others} AND {condition}"))
+
+
+def waiting(url):
+    """How many sessions in the database wait for a table's lock."""
+    return sessions(url, "state LIKE 'Waiting%'" if is_mysql(url) else "wait_event_type = 'Lock'")

@@ -9,8 +9,9 @@ pub(crate) enum Location {
     Memory,
     /// Absolute, so that a later change of directory does not open another file.
     File(PathBuf),
-    /// Both URLs are normalized, so that two spellings of an address share their connections.
+    /// The URLs are normalized, so that two spellings of an address share their connections.
     Postgres(String),
+    Mysql(String),
     Redis(String),
 }
 
@@ -28,6 +29,11 @@ impl Location {
                 #[cfg(feature = "postgres")]
                 let url = super::postgres::normalize(&url)?;
                 Ok(Self::Postgres(url))
+            }
+            ("mysql" | "mysql2" | "mysqli" | "pdo-mysql" | "mariadb", _) => {
+                #[cfg(feature = "mysql")]
+                let url = super::mysql::normalize(&url)?;
+                Ok(Self::Mysql(url))
             }
             ("redis" | "rediss" | "valkey" | "valkeys" | "unix", "")
             | ("redis" | "valkey", "unix" | "socket") => {
@@ -61,6 +67,7 @@ impl Location {
         let feature = match self {
             Self::Memory | Self::File(_) => "sqlite",
             Self::Postgres(_) => "postgres",
+            Self::Mysql(_) => "mysql",
             Self::Redis(_) => "redis",
         };
         Error::config(format!("this store needs fiscalhook's \"{feature}\" feature"))
@@ -82,7 +89,7 @@ fn is_connection_string(store: &str) -> bool {
 
 fn unknown() -> Error {
     Error::config(
-        "store must be the path of a SQLite file, \":memory:\", or a postgres://, redis:// or \
-         rediss:// URL. A name=value connection string must be written as a URL",
+        "store must be the path of a SQLite file, \":memory:\", or a postgres://, mysql://, \
+         redis:// or rediss:// URL. A name=value connection string must be written as a URL",
     )
 }

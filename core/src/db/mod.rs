@@ -7,6 +7,10 @@ mod batch;
 mod deadline;
 mod fork;
 mod location;
+#[cfg(feature = "mysql")]
+pub(crate) mod mysql;
+#[cfg(any(feature = "postgres", feature = "mysql"))]
+mod pool;
 #[cfg(feature = "postgres")]
 pub(crate) mod postgres;
 mod process;
@@ -15,11 +19,12 @@ pub(crate) mod redis;
 mod registry;
 #[cfg(feature = "_remote")]
 mod remote;
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
+#[cfg(any(feature = "sqlite", feature = "postgres", feature = "mysql"))]
 mod schema;
 #[cfg(feature = "_remote")]
 mod settings;
 #[cfg(feature = "_remote")]
+#[allow(dead_code, reason = "MySQL's client opens its own sockets")]
 mod socket;
 #[cfg(feature = "sqlite")]
 pub(crate) mod sqlite;
@@ -33,7 +38,7 @@ pub use deadline::call_made_at;
 pub(crate) use deadline::{deadline, time_left, timed_out};
 pub(crate) use location::Location;
 pub(crate) use registry::Registry;
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
+#[cfg(any(feature = "sqlite", feature = "postgres", feature = "mysql"))]
 pub(crate) use schema::Schema;
 
 use crate::{Error, ErrorCode, Result};

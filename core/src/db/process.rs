@@ -8,8 +8,8 @@ use crate::Result;
 
 /// A value made on first use, and again in each forked child.
 ///
-/// What a child inherits is leaked, never dropped: closing it would end the parent's PostgreSQL
-/// or Redis session.
+/// What a child inherits is leaked, never dropped: closing it would end the parent's session
+/// with its server.
 pub(super) struct PerProcess<T>(Mutex<Option<Owned<T>>>);
 
 struct Owned<T> {

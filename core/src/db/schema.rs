@@ -18,7 +18,7 @@ pub(crate) struct Schema {
     pub oldest_reader: i64,
 }
 
-/// A row of [`Schema::VERSIONS`].
+/// What `fiscalhook_schema` says of one part.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Versions {
     /// Code that knows only older versions must not use the store.
@@ -26,6 +26,16 @@ pub(super) struct Versions {
     pub applied: i64,
 }
 
+impl Schema {
+    /// The migrations that a store with these versions lacks, if it is behind.
+    pub(super) fn due(&self, found: Versions) -> Result<Option<&'static [&'static str]>> {
+        refuse_newer(found.required, self.migrations.len() as i64)?;
+        Ok(self.migrations.get(found.applied.max(0) as usize..).filter(|due| !due.is_empty()))
+    }
+}
+
+/// In the dialect that SQLite and PostgreSQL share.
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
 impl Schema {
     /// Takes the part's name. Version 1 wrote no row for the last migration.
     pub(super) const VERSIONS: &str = "
@@ -39,17 +49,14 @@ impl Schema {
     /// The script that brings a store up from the versions found, if it is behind.
     pub(super) fn upgrade(&self, found: Option<Versions>) -> Result<Option<String>> {
         let Self { name, migrations, oldest_reader } = self;
-        let (found, latest) = (found.unwrap_or_default(), migrations.len() as i64);
-        refuse_newer(found.required, latest)?;
-        if found.applied >= latest {
-            return Ok(None);
-        }
+        let latest = migrations.len();
+        let Some(due) = self.due(found.unwrap_or_default())? else { return Ok(None) };
         Ok(Some(format!(
             "{} {} INSERT INTO fiscalhook_schema \
              VALUES ('{name}', {oldest_reader}), ('{name}:applied', {latest}) \
              ON CONFLICT (name) DO UPDATE SET version = excluded.version;",
             Self::CREATE,
-            migrations[found.applied.max(0) as usize..].concat(),
+            due.concat(),
         )))
     }
 }

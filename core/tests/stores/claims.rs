@@ -8,7 +8,7 @@ use fiscalhook::{Claim, ErrorCode, Result};
 use crate::fixture::{BRIEF, Store, at_once, authorized, code, event, lifecycle, outlast_brief};
 
 on_stores!(
-    [sqlite, postgres, redis],
+    [sqlite, postgres, mysql, redis],
     [
         one_of_many_simultaneous_claims_is_acquired,
         one_of_a_notes_simultaneous_events_is_acquired,

@@ -7,7 +7,7 @@ use crate::fixture::{Store, authorized, code};
 use crate::support::{self, psql};
 
 on_stores!(
-    [sqlite, postgres],
+    [sqlite, postgres, mysql],
     [
         a_damaged_event_is_dead_and_can_be_listed_and_removed,
         a_resend_mends_a_damaged_event,
@@ -87,7 +87,7 @@ fn a_resend_mends_a_damaged_event(store: &Store) {
 
 fn a_row_is_known_by_its_stored_key_and_id(store: &Store) {
     let [key, id] = [support::unique_name(), "x".into()].map(|it| store.blob(it.as_bytes()));
-    let store = three_with(store, &format!("key = {key}, note = {id}, id = {id}"));
+    let store = three_with(store, &format!("\"key\" = {key}, note = {id}, id = {id}"));
     assert_eq!(drain(&store), "axc");
     let entry = store.entries().remove(1);
     assert_eq!((entry.state, store.inbox().remove(&entry.event)), (Done, Ok(true)));

@@ -42,6 +42,11 @@ impl Store {
         Self::at(DATABASE.clone())
     }
 
+    pub fn mysql() -> Self {
+        static DATABASE: LazyLock<String> = LazyLock::new(support::mysql_database);
+        Self::at(DATABASE.clone())
+    }
+
     pub fn redis() -> Self {
         Self::at(support::server("FISCALHOOK_TEST_REDIS"))
     }
@@ -59,9 +64,10 @@ impl Store {
     /// A process shares one handle for each address. So each call spells the address in a new way,
     /// and gets connections of its own, as another process would.
     fn another_spelling(&self) -> String {
-        if self.is_postgres() {
+        if self.is_postgres() || self.is_mysql() {
             let mark = if self.location.contains('?') { '&' } else { '?' };
-            return format!("{}{mark}application_name={}", self.location, support::unique_name());
+            let option = if self.is_mysql() { "program_name" } else { "application_name" };
+            return format!("{}{mark}{option}={}", self.location, support::unique_name());
         }
         let path = Path::new(&self.location);
         let Some(directory) = path.parent().filter(|it| it.is_dir()) else {
@@ -76,8 +82,16 @@ impl Store {
         self.location.starts_with("postgres")
     }
 
-    /// Runs a statement behind fiscalhook's back. On PostgreSQL it returns the rows as text.
+    pub fn is_mysql(&self) -> bool {
+        self.location.starts_with("mysql")
+    }
+
+    /// Runs a statement behind fiscalhook's back. On a server it returns the rows as text.
     pub fn sql(&self, statement: &str) -> String {
+        if self.is_mysql() {
+            // So that every store can take `"key"`, which is a reserved word here.
+            return support::mysql(&self.location, &statement.replace("\"key\"", "`key`"));
+        }
         if self.is_postgres() {
             return support::psql(&self.location, statement);
         }
@@ -86,7 +100,7 @@ impl Store {
     }
 
     pub fn number(&self, query: &str) -> i64 {
-        if self.is_postgres() {
+        if self.is_postgres() || self.is_mysql() {
             return self.sql(query).parse().unwrap();
         }
         Connection::open(&self.location).unwrap().query_row(query, [], |row| row.get(0)).unwrap()

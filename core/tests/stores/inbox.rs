@@ -11,7 +11,7 @@ use fiscalhook::{ClaimStatus, ErrorCode, Filter, Outcome, Timestamp};
 use crate::fixture::{BRIEF, Store, at_once, authorized, code, event, lifecycle, outlast_brief};
 
 on_stores!(
-    [sqlite, postgres],
+    [sqlite, postgres, mysql],
     [
         an_event_comes_out_as_it_went_in,
         one_of_many_simultaneous_puts_is_queued,

@@ -31,7 +31,7 @@ fn a_commit_is_durable_even_if_the_servers_default_is_not() {
 #[test]
 fn a_remote_store_works_inside_asynchronous_code() {
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
-    for store in [Store::postgres(), Store::redis()] {
+    for store in [Store::postgres(), Store::mysql(), Store::redis()] {
         assert_eq!(
             runtime.block_on(async { store.status(&authorized("P-1")) }),
             ClaimStatus::Acquired
@@ -43,7 +43,13 @@ fn a_remote_store_works_inside_asynchronous_code() {
 fn a_wrong_location_is_refused_without_showing_its_password() {
     for location in [
         "",
-        "mysql://app:hunter2@localhost/shop",
+        "mssql://app:hunter2@localhost/shop",
+        "mysql:host=localhost;dbname=shop;password=hunter2",
+        "mysql://app:hunter2@localhost",
+        "mysql://app:hunter2@localhost:port/shop",
+        "mysql://app:hunter2@localhost/shop?ssl-mode=sometimes",
+        "mysql://app:12?hunter2@localhost/shop",
+        "mysql://app:x@y?hunter2@localhost/shop",
         "postgres:/app:hunter2@localhost/shop",
         "\"postgres://app:hunter2@localhost/shop\"",
         "host=localhost password=hunter2",
@@ -57,7 +63,7 @@ fn a_wrong_location_is_refused_without_showing_its_password() {
         assert_eq!(error.code(), ErrorCode::InvalidConfig, "{location}");
         assert!(!error.to_string().contains("hunter2"), "{error}");
     }
-    for server in ["FISCALHOOK_TEST_POSTGRES", "FISCALHOOK_TEST_REDIS"] {
+    for server in ["FISCALHOOK_TEST_POSTGRES", "FISCALHOOK_TEST_MYSQL", "FISCALHOOK_TEST_REDIS"] {
         let dedup =
             Dedup::new(&support::server(server).replace("test-only-password", "hunter2")).unwrap();
         let error = dedup.claim(&authorized("P-1")).unwrap_err();

@@ -6,11 +6,11 @@ use fiscalhook::{ErrorCode, Outcome};
 use rusqlite::Connection;
 
 use crate::fixture::{Store, at_once, authorized};
-use crate::support::{self, postgres_database, psql};
+use crate::support::{self, mysql_database, postgres_database, psql};
 
 #[test]
 fn many_first_opens_at_once_make_one_schema() {
-    for store in [Store::sqlite(), Store::at(postgres_database())] {
+    for store in [Store::sqlite(), Store::at(postgres_database()), Store::at(mysql_database())] {
         at_once(12, |thread| store.inbox().put(&authorized(&thread.to_string())).unwrap());
         assert_eq!(store.entries().len(), 12);
     }
@@ -23,24 +23,29 @@ fn a_store_from_a_newer_version_is_refused_untouched() {
     drop((sqlite.entries(), postgres.entries()));
     Connection::open(&sqlite.location).unwrap().execute(bump, []).unwrap();
     psql(&postgres.location, bump);
+    let mysql = Store::at(mysql_database());
+    mysql.entries();
+    mysql.sql(bump);
     let redis = Store::at(format!("{}/9", support::server("FISCALHOOK_TEST_REDIS")));
     let mut client = redis::Client::open(&*redis.location).unwrap();
     redis::cmd("SET").arg("fiscalhook:schema").arg(99).exec(&mut client).unwrap();
     let file = fs::read(&sqlite.location).unwrap();
 
-    for store in [&sqlite, &postgres, &redis] {
+    for store in [&sqlite, &postgres, &mysql, &redis] {
         let error = store.dedup().claim(&event).unwrap_err();
         assert_eq!(error.code(), ErrorCode::InvalidConfig);
         assert!(error.to_string().contains("version 99"), "{error}");
     }
     assert_eq!(fs::read(&sqlite.location).unwrap(), file);
-    assert_eq!(psql(&postgres.location, "SELECT count(*) FROM fiscalhook_events"), "0");
+    for store in [postgres, mysql] {
+        assert_eq!(store.number("SELECT count(*) FROM fiscalhook_events"), 0);
+    }
     assert_eq!(redis::cmd("DBSIZE").query(&mut client), Ok(1));
 }
 
 #[test]
 fn a_newer_migration_that_only_adds_locks_nobody_out() {
-    for store in [Store::sqlite(), Store::at(postgres_database())] {
+    for store in [Store::sqlite(), Store::at(postgres_database()), Store::at(mysql_database())] {
         store.entries();
         // This is the row that version 1 reads.
         assert_eq!(store.number("SELECT version FROM fiscalhook_schema WHERE name = 'dedup'"), 1);

@@ -16,7 +16,7 @@ fn bling(state: u8) -> Event {
 }
 
 on_stores!(
-    [sqlite, postgres, redis],
+    [sqlite, postgres, mysql, redis],
     [a_state_counts_once_it_is_handled, a_rejection_with_no_id_runs_again_until_it_is_stale]
 );
 
@@ -50,7 +50,7 @@ fn a_rejection_with_no_id_runs_again_until_it_is_stale(store: &Store) {
 
 #[test]
 fn a_worker_passes_over_copies_of_a_state_but_not_over_a_replay() {
-    [Store::sqlite(), Store::postgres()].iter().for_each(work_on_copies);
+    [Store::sqlite(), Store::postgres(), Store::mysql()].iter().for_each(work_on_copies);
 }
 
 fn work_on_copies(store: &Store) {

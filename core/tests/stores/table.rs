@@ -71,7 +71,7 @@ fn check_claim(store: &Store, event: &Event, row: &Row) {
 mod any_store {
     use super::*;
 
-    on_stores!([sqlite, postgres, redis], [claim_on_a_record_without_a_body]);
+    on_stores!([sqlite, postgres, mysql, redis], [claim_on_a_record_without_a_body]);
 
     fn claim_on_a_record_without_a_body(store: &Store) {
         each_row(store, false, check_claim);
@@ -79,7 +79,7 @@ mod any_store {
 }
 
 on_stores!(
-    [sqlite, postgres],
+    [sqlite, postgres, mysql],
     [claim_on_a_record_with_a_body, put_on_each_record, next_on_each_record]
 );
 

@@ -35,8 +35,18 @@ pub fn unique_name() -> String {
 
 /// The URL of a new, empty PostgreSQL database.
 pub fn postgres_database() -> String {
-    let (url, name) = (server("FISCALHOOK_TEST_POSTGRES"), unique_name());
-    psql(&url, &format!("CREATE DATABASE {name}"));
+    new_database("FISCALHOOK_TEST_POSTGRES", psql)
+}
+
+/// The URL of a new, empty MySQL database.
+#[cfg(feature = "mysql")]
+pub fn mysql_database() -> String {
+    new_database("FISCALHOOK_TEST_MYSQL", mysql)
+}
+
+fn new_database(variable: &str, run: fn(&str, &str) -> String) -> String {
+    let (url, name) = (server(variable), unique_name());
+    run(&url, &format!("CREATE DATABASE {name}"));
     format!("{}/{name}", url.rsplit_once('/').unwrap().0)
 }
 
@@ -46,4 +56,31 @@ pub fn psql(url: &str, statement: &str) -> String {
     let output = Command::new("psql").args(arguments).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
+}
+
+/// Runs statements on MySQL and returns the first one's rows as text, in the form of [`psql`].
+#[cfg(feature = "mysql")]
+pub fn mysql(url: &str, statements: &str) -> String {
+    MysqlSession::open(url).run(statements)
+}
+
+/// For statements that must share a session, such as to hold a lock.
+#[cfg(feature = "mysql")]
+pub struct MysqlSession(mysql_async::Conn, tokio::runtime::Runtime);
+
+#[cfg(feature = "mysql")]
+impl MysqlSession {
+    pub fn open(url: &str) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let url = format!("{url}?prefer_socket=false");
+        Self(runtime.block_on(mysql_async::Conn::from_url(url)).unwrap(), runtime)
+    }
+
+    pub fn run(&mut self, statements: &str) -> String {
+        use mysql_async::prelude::Queryable;
+        let rows: Vec<mysql_async::Row> = self.1.block_on(self.0.query(statements)).unwrap();
+        let text = |value| mysql_async::from_value::<Option<String>>(value).unwrap_or_default();
+        let line = |row: mysql_async::Row| Vec::from_iter(row.unwrap().into_iter().map(text));
+        Vec::from_iter(rows.into_iter().map(|row| line(row).join("|"))).join("\n")
+    }
 }

@@ -10,6 +10,7 @@ use tokio_postgres::Client;
 
 use super::Fault;
 use super::cancel::Canceller;
+use crate::db::pool::Pooled;
 use crate::db::remote::MAX_SILENCE;
 use crate::db::{timed_out, unavailable};
 
@@ -30,7 +31,7 @@ pub(super) struct Connection {
     /// False behind a pooler.
     pub is_direct: bool,
     /// Whether the last probe went unanswered.
-    pub is_silent: bool,
+    is_silent: bool,
     is_new: bool,
 }
 
@@ -101,6 +102,12 @@ impl Connection {
         work: impl AsyncFnOnce(&Client) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
         drive(&mut self.driver, work(&self.client)).await
+    }
+}
+
+impl Pooled for Connection {
+    fn is_silent(&self) -> bool {
+        self.is_silent
     }
 }
 

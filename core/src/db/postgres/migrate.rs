@@ -15,11 +15,9 @@ use tokio_postgres::{Client, Error};
 
 use super::connection::Connection;
 use super::{BEGIN, Fault};
+use crate::db::pool::{MIGRATION_LIMIT, POLL_PAUSE};
 use crate::db::schema::Versions;
 use crate::db::{Schema, time_left, timed_out};
-
-const MIGRATION_LIMIT: Duration = Duration::from_secs(3600);
-const POLL_PAUSE: Duration = Duration::from_millis(50);
 
 /// A statement that waits for a table's lock makes every later one wait too, so it gives up soon.
 /// Not within 1 s, though: that is when the server cancels an autovacuum that is in its way.

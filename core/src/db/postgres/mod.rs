@@ -11,11 +11,9 @@ mod migrate;
 mod settings;
 
 use std::error::Error as _;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 use tokio::time::timeout_at;
 use tokio_postgres::Client;
 use tokio_postgres::error::SqlState;
@@ -23,9 +21,10 @@ use tokio_postgres::error::SqlState;
 use self::address::Address;
 use self::connection::Connection;
 pub(super) use self::settings::normalize;
+use super::pool::Pool;
 pub(crate) use super::remote::Fault;
-use super::remote::{RETRIES, Remote};
-use super::{Schema, time_left, timed_out, unavailable};
+use super::remote::Remote;
+use super::{Schema, timed_out, unavailable};
 use crate::{Error, Result};
 
 /// Starts a transaction whose locks do not outlive a frozen client, and whose commit is durable
@@ -35,39 +34,10 @@ pub(crate) const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; \
     CASE current_setting('synchronous_commit') \
     WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END";
 
-/// For each process. Writes are batched or brief, and managed databases allow few connections.
-const MAX_CONNECTIONS: usize = 4;
-
-/// A call with more time than this is a report or a bulk job. Those get only some of the
-/// connections, so that deliveries never wait for them.
-const LONG_CALL: Duration = Duration::from_secs(10);
-const MAX_LONG_CALLS: usize = 2;
-
 pub(crate) struct Postgres {
     address: Address,
     schema: &'static Schema,
-    remote: Remote<Pool>,
-}
-
-/// A call holds a permit while it has a connection, and opens one only in place of its own or when
-/// none is idle. So there are never more connections than permits.
-struct Pool {
-    calls: Semaphore,
-    long_calls: Semaphore,
-    idle: Mutex<Vec<Connection>>,
-    /// Set from when a migration is found to be due until the schema is found to be ready.
-    is_upgrading: AtomicBool,
-}
-
-impl Default for Pool {
-    fn default() -> Self {
-        Self {
-            calls: Semaphore::new(MAX_CONNECTIONS),
-            long_calls: Semaphore::new(MAX_LONG_CALLS),
-            idle: Mutex::default(),
-            is_upgrading: AtomicBool::new(false),
-        }
-    }
+    remote: Remote<Pool<Connection>>,
 }
 
 impl Postgres {
@@ -83,65 +53,24 @@ impl Postgres {
         work: impl AsyncFn(&Client) -> Result<T, Fault> + Sync,
     ) -> Result<T> {
         self.remote.block_on(async |pool| {
-            self.call(pool, deadline, &work).await.map_err(|error| {
-                if error == timed_out() && pool.is_upgrading.load(Relaxed) {
-                    return unavailable(
-                        "it is being upgraded to a new schema version, or the upgrade is waiting \
-                         for another session's lock",
-                    );
-                }
-                error
-            })
+            let open = async |deadline| self.open(deadline, &pool.is_upgrading).await;
+            let work = async |connection: &mut Connection, deadline| {
+                connection.call(deadline, &work).await
+            };
+            pool.call(deadline, open, work).await
         })
     }
 
-    async fn call<T>(
+    async fn open(
         &self,
-        pool: &Pool,
-        mut deadline: Instant,
-        work: &impl AsyncFn(&Client) -> Result<T, Fault>,
-    ) -> Result<T> {
-        let permits = async {
-            let is_long = time_left(deadline) > LONG_CALL;
-            (pool.long_calls.acquire_many(is_long.into()).await, pool.calls.acquire().await)
-        };
-        let _permits = timeout_at(deadline.into(), permits).await.map_err(|_| timed_out())?;
-        let mut retries = 0;
-        loop {
-            if time_left(deadline).is_zero() {
-                return Err(timed_out());
-            }
-            let idle = if retries == 0 { pool.idle.lock().pop() } else { None };
-            let mut connection = match idle {
-                Some(connection) => connection,
-                None => self.open(pool, &mut deadline).await?,
-            };
-            let fault = match connection.call(deadline, work).await {
-                Ok(result) => {
-                    pool.idle.lock().push(connection);
-                    return Ok(result);
-                }
-                Err(fault) => fault,
-            };
-            // This connection may be in a transaction, so it is closed. If a NAT forgot it, it
-            // has likely forgotten the idle ones too, and each would cost another call a wait.
-            if connection.is_silent {
-                pool.idle.lock().clear();
-            }
-            match fault {
-                Fault::Passing(_) if retries < RETRIES => retries += 1,
-                fault => return Err(fault.into_error()),
-            }
-        }
-    }
-
-    async fn open(&self, pool: &Pool, deadline: &mut Instant) -> Result<Connection> {
-        let connecting = timeout_at((*deadline).into(), connect::connect(&self.address));
+        deadline: Instant,
+        is_upgrading: &AtomicBool,
+    ) -> Result<(Connection, Duration)> {
+        let connecting = timeout_at(deadline.into(), connect::connect(&self.address));
         let mut connection = connecting.await.map_err(|_| timed_out())??;
         let migrating =
-            migrate::migrate(&mut connection, self.schema, *deadline, &pool.is_upgrading);
-        *deadline += migrating.await.map_err(Fault::into_error)?;
-        Ok(connection)
+            migrate::migrate(&mut connection, self.schema, deadline, is_upgrading).await;
+        Ok((connection, migrating.map_err(Fault::into_error)?))
     }
 }
 

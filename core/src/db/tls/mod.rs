@@ -48,15 +48,7 @@ impl Tls {
 
     /// Reads the files. Call it for each connection, so that a renewed certificate needs no restart.
     pub fn load(&self) -> Result<ClientConfig> {
-        let mut roots = Vec::new();
-        if self.check != Check::Nothing {
-            if self.system_roots {
-                roots = rustls_native_certs::load_native_certs().certs;
-            }
-            if let Some(file) = &self.roots {
-                roots.extend(file.certificates()?);
-            }
-        }
+        let roots = self.roots()?;
         let provider = Arc::new(crate::tls::provider());
         let algorithms = provider.signature_verification_algorithms;
         let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))
@@ -81,9 +73,28 @@ impl Tls {
         config.enable_sni = self.send_name;
         Ok(config)
     }
+
+    /// The authorities that may vouch for the server.
+    pub fn roots(&self) -> Result<Vec<CertificateDer<'static>>> {
+        let mut roots = Vec::new();
+        if self.check != Check::Nothing {
+            if self.system_roots {
+                roots = rustls_native_certs::load_native_certs().certs;
+            }
+            if let Some(file) = &self.roots {
+                roots.extend(file.certificates()?);
+            }
+        }
+        Ok(roots)
+    }
 }
 
 impl PemFile {
+    #[cfg(feature = "mysql")]
+    pub fn read(&self) -> Result<Vec<u8>> {
+        std::fs::read(&self.path).map_err(|error| self.unusable(error))
+    }
+
     fn certificates(&self) -> Result<Vec<CertificateDer<'static>>> {
         let certificates = CertificateDer::pem_file_iter(&self.path).and_then(Iterator::collect);
         certificates.map_err(|error| self.unusable(error))

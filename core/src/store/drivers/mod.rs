@@ -1,6 +1,8 @@
 //! The private interface of a database. A driver holds statements, and no rule.
 
-#[cfg(feature = "_remote")]
+#[cfg(feature = "mysql")]
+mod mysql;
+#[cfg(any(feature = "postgres", feature = "redis"))]
 mod optimistic;
 #[cfg(feature = "postgres")]
 mod postgres;
@@ -132,6 +134,8 @@ pub(super) fn open(location: &Location) -> Result<Box<dyn Driver>> {
         Location::File(path) => Box::new(sqlite::SqliteDriver::new(Some(path.clone()))),
         #[cfg(feature = "postgres")]
         Location::Postgres(url) => Box::new(postgres::PostgresDriver::new(url)?),
+        #[cfg(feature = "mysql")]
+        Location::Mysql(url) => Box::new(mysql::MysqlDriver::new(url)?),
         #[cfg(feature = "redis")]
         Location::Redis(url) => Box::new(redis::RedisDriver::new(url)?),
         #[allow(unreachable_patterns, reason = "reachable when a store's feature is off")]
@@ -140,7 +144,7 @@ pub(super) fn open(location: &Location) -> Result<Box<dyn Driver>> {
 }
 
 pub(super) fn no_inbox() -> Error {
-    Error::config("Redis cannot hold an inbox: use a SQLite file or PostgreSQL")
+    Error::config("Redis cannot hold an inbox: use a SQLite file, PostgreSQL or MySQL")
 }
 
 /// This host's clock, in Unix milliseconds.

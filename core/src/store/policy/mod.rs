@@ -67,7 +67,7 @@ pub(super) struct Request {
     /// The fencing token of the claim that this request makes or holds.
     pub token: i64,
     /// What is probably stored. A right guess saves a remote store a round trip.
-    #[cfg_attr(not(feature = "_remote"), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "postgres", feature = "redis")), expect(dead_code))]
     pub guess: Snapshot,
 }
 

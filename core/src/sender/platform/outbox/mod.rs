@@ -177,6 +177,9 @@ fn driver(location: &Location) -> Result<Box<dyn Outbox>> {
         Location::File(path) => Ok(Box::new(sqlite::SqliteOutbox::new(Some(path.clone())))),
         #[cfg(feature = "postgres")]
         Location::Postgres(url) => Ok(Box::new(postgres::PostgresOutbox::new(url)?)),
+        Location::Mysql(_) => {
+            Err(Error::config("MySQL cannot hold an outbox: use a SQLite file or PostgreSQL"))
+        }
         Location::Redis(_) => {
             Err(Error::config("Redis cannot hold an outbox: use a SQLite file or PostgreSQL"))
         }
