@@ -1,6 +1,6 @@
 # The checks that are too long for `make test`, or need tools that it does not install.
 
-.PHONY: soak fuzz test-newest lint-workflows
+.PHONY: soak fuzz test-newest test-mysql lint-workflows
 
 EVENTS ?= 100000
 SEED ?= 1
@@ -32,8 +32,17 @@ $(NEWEST)/.ready:
 	micromamba create --yes --quiet --prefix $(NEWEST) --channel conda-forge nodejs=24 php=8.5 actionlint
 	@touch $@
 
+# Apart from the others, so that their libraries do not hold its version back.
+$(NEWEST)-mysql/.ready: $(NEWEST)/.ready
+	micromamba create --yes --quiet --prefix $(@D) --channel conda-forge 'mysql-server>=8'
+	@touch $@
+
+test-mysql: test-packages $(NEWEST)-mysql/.ready
+	scripts/with-mysql $(NEWEST)-mysql scripts/with-servers \
+		cargo test --locked --package fiscalhook --all-features --test stores
+
 # The addon serves every Node. The extension is built again, for the other PHP.
-test-newest: test-packages $(NEWEST)/.ready $(NODE_ADDON) $(NODE_TOOLS) lint-workflows
+test-newest: test-packages $(NEWEST)/.ready $(NODE_ADDON) $(NODE_TOOLS) lint-workflows test-mysql
 	scripts/with-servers scripts/test-runtimes $(NEWEST)
 
 lint-workflows: $(NEWEST)/.ready
