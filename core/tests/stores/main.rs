@@ -13,6 +13,7 @@ mod inbox;
 #[path = "../support/logs.rs"]
 mod logs;
 mod lost_reply;
+mod mysql;
 mod opening;
 mod receiver;
 mod schema;
