@@ -10,12 +10,12 @@ pub use providers::*;
 
 pub use crate::clock::{format as format_time, not_unix_seconds, parse as parse_time};
 pub use crate::error::guard;
-pub use crate::event::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS};
+pub use crate::event::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS, mangled};
 #[cfg(feature = "_sender")]
 pub use crate::sender::client::{Answer, Client, TIME_LIMIT};
 pub use crate::sender::retry::not_an_attempt;
 pub use crate::verifier::HeaderScan;
-use crate::{Dialect, Error, ErrorCode, Event, Result, first_time};
+use crate::{Dialect, Error, ErrorCode, Event, Per, Result, first_time};
 #[cfg(feature = "_store")]
 pub use stores::*;
 
@@ -67,8 +67,9 @@ pub fn first_time_insert(
     placeholders: [&str; 2],
     event: &Event,
     scope: &str,
+    per: Per,
 ) -> Result<(String, [String; 2])> {
-    Ok((dialect.insert(placeholders), first_time::parameters(event, scope)?))
+    Ok((dialect.insert(placeholders), first_time::parameters(event, scope, per)?))
 }
 
 #[cfg(feature = "_store")]

@@ -14,9 +14,9 @@
 //! ```
 //!
 //! With default features the crate does no I/O and needs no runtime. The features `sqlite`,
-//! `postgres` and `redis` each add a store, and with it `Receiver`, `Dedup` and `Inbox`. The feature
-//! `delivery` adds the platform's side to [`sender`], and `delivery-postgres` does so without
-//! SQLite.
+//! `postgres`, `mysql` and `redis` each add a store, and with it `Receiver`, `Dedup` and `Inbox`. The
+//! feature `delivery` adds the platform's side to [`sender`], and `delivery-postgres` does so
+//! without SQLite.
 
 #![deny(unsafe_code)]
 #![deny(missing_docs)]
@@ -46,7 +46,7 @@ mod verifier;
 pub use error::{Error, ErrorClass, ErrorCode, Result};
 use event::key;
 pub use event::{Event, Kind, Note};
-pub use first_time::{Dialect, first_time};
+pub use first_time::{Dialect, Per, first_time, first_time_statement};
 pub use fiscal::{AccessKey, Cnpj, Document};
 pub use jiff::Timestamp;
 pub use providers::Provider;

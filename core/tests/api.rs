@@ -177,3 +177,31 @@ fn a_panic_reaches_a_binding_as_an_error() {
     let error = fiscalhook::internal::guard::<(), fiscalhook::Error>(|| panic!("on purpose"));
     assert_eq!(error.unwrap_err().code(), ErrorCode::InternalError);
 }
+
+#[test]
+fn a_body_that_changed_on_its_way_is_blamed_and_the_secret_is_not() {
+    for (provider, event_type, code) in [
+        (Provider::EmissorNfe, "nfe.autorizada", ErrorCode::SignatureMismatch),
+        (Provider::Bling, "invoice.updated", ErrorCode::SignatureMismatch),
+        (Provider::Asaas, "INVOICE_AUTHORIZED", ErrorCode::InvalidPayload),
+    ] {
+        let sent = testing::delivery(provider, event_type, SECRET).build().unwrap();
+        let refusal = |secret, body: &[u8]| {
+            Verifier::new(provider, [secret]).unwrap().verify(body, &sent.headers).unwrap_err()
+        };
+        for (body, cause) in [
+            (&b""[..], "missing"),
+            (b"\r\n", "missing"),
+            (b"\x1f\x8b\x08\x00", "compressed"),
+            (b"eyJpZCI6MX0=", "base64"),
+            (b"%7B%22id%22%3A1%7D=", "form"),
+            (b"[object Object]", "not a JSON object"),
+        ] {
+            let error = refusal(SECRET, body);
+            let message = error.to_string();
+            assert_eq!(error.code(), code);
+            assert!(message.contains(cause) && !message.contains("secret"), "{message}");
+        }
+        assert!(!refusal("another", sent.body.as_ref()).to_string().contains("on its way"));
+    }
+}

@@ -102,6 +102,29 @@ def test_a_receiver_that_takes_nothing_earns_no_pass_for_refusing(answer, caught
     assert inconclusive >= FORGERIES
 
 
+@pytest.mark.parametrize(
+    ("reply", "advice"),
+    [
+        (401, "secret"),
+        ((503, b'{"outcome":"signature_mismatch"}'), "secret"),
+        (403, "CSRF"),
+        (419, "CSRF"),
+        ((400, b"<p>The CSRF token is missing.</p>"), "CSRF"),
+        (404, "URL"),
+        (415, "framework refused"),
+        (502, "server's log"),
+        ((500, b'{"outcome":"body_not_raw"}'), "parses the body"),
+        ((503, b'{"outcome":"store_unavailable"}'), "receiver's log"),
+    ],
+)
+def test_the_secret_is_blamed_only_where_it_may_be_the_cause(reply, advice):
+    with sink(lambda *_: reply) as server:
+        done = fiscalhook("check", server.url, "--provider", "emissornfe", "--json")
+    fix = json.loads(done.stdout)["checks"][0]["fix"]
+    assert advice in fix
+    assert ("secret" in fix) == (advice == "secret")
+
+
 def test_the_table_gives_the_fix():
     with sink(receiver("one-sided")) as server:
         table = fiscalhook("check", server.url, "--provider", "emissornfe").stdout

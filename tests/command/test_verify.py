@@ -1,6 +1,7 @@
 """`sign`, `verify` and its explanations, and what every command does with bad usage."""
 
 import base64
+import gzip
 import hashlib
 import hmac
 import json
@@ -89,6 +90,18 @@ def test_a_captured_request_needs_no_signature_option(first_line, framing, rest,
     assert verify(head + rest.replace(BODY[-9:], BODY[-9:] + b"x"), None).returncode == 1
 
 
+@pytest.mark.parametrize("is_base64", [False, True])
+def test_a_lambda_event_is_a_captured_request(is_base64):
+    def event(body):
+        text = (base64.b64encode(body) if is_base64 else body).decode()
+        headers = {"x-webhook-signature": HEADER}
+        return json.dumps({"headers": headers, "body": text, "isBase64Encoded": is_base64}).encode()
+
+    done = verify(event(BODY), None)
+    assert (done.returncode, "base64" in done.stderr) == (0, is_base64)
+    assert verify(event(BODY.replace(b"evt-1", b"evt-2")), None).returncode == 1
+
+
 @pytest.mark.parametrize(
     ("signed", "saved", "expected"),
     [
@@ -107,6 +120,9 @@ def test_a_captured_request_needs_no_signature_option(first_line, framing, rest,
         (BODY, BODY.decode("latin-1").encode(), ["latin1"]),
         (BODY, BODY.decode().encode("latin-1") + b"\n", ["latin1", "newline"]),
         (BODY, BODY.decode().encode("utf-16"), ["utf16"]),
+        (BODY, base64.b64encode(BODY) + b"\n", ["base64"]),
+        (BODY, gzip.compress(BODY, mtime=0), ["not_json"]),
+        (BODY, b"", ["not_json"]),
         (BODY, BODY.replace(b"evt-1", b"evt-2"), ["secret_or_body"]),
     ],
 )

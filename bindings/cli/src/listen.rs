@@ -89,7 +89,7 @@ impl Listener {
         });
         let headers = headers.collect();
         let capture = match server::body(request, Verifier::DEFAULT_MAX_BODY).await {
-            Ok(body) => Capture { headers, body: body.into() },
+            Ok(body) => Capture { headers, body: body.into(), was_base64: false },
             Err(status) => {
                 output::note(&format!("refused a request: {status}"));
                 return Ok(status.into_response());
@@ -131,7 +131,7 @@ impl Listener {
         Ok(if claim.event().stale() { Outcome::Stale } else { Outcome::Handled })
     }
 
-    async fn pass_on(&self, poster: &Poster, Capture { headers, body }: Capture) -> Answer {
+    async fn pass_on(&self, poster: &Poster, Capture { headers, body, .. }: Capture) -> Answer {
         let named = |name: &'static str| {
             let values = headers.iter().filter(move |(given, _)| given.eq_ignore_ascii_case(name));
             values.map(move |(_, value)| (name, value.clone()))

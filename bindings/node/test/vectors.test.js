@@ -11,6 +11,7 @@ const {
   Event,
   FiscalhookError,
   Receiver,
+  RetryLater,
   RetrySchedule,
   Verifier,
   sign,
@@ -58,6 +59,7 @@ async function runStep(vector, step, store) {
     const record = ({ id, stale }) => {
       ran.push({ handler, id, stale });
       if (step.fail) throw new Error('asked to fail');
+      if (step.retry_later) throw new RetryLater(step.retry_later);
     };
     hooks.on(on, record, { includeStale });
   });

@@ -8,6 +8,7 @@ use Fiscalhook\AccessKey;
 use Fiscalhook\Cnpj;
 use Fiscalhook\Note;
 use Fiscalhook\Receiver;
+use Fiscalhook\RetryLaterException;
 use Fiscalhook\RetrySchedule;
 use Fiscalhook\Verifier;
 use Psr\Log\NullLogger;
@@ -101,6 +102,7 @@ final class VectorsTest extends TestCase
             $hooks->on($handler['on'], function ($event) use (&$ran, $number, $step) {
                 $ran[] = ['handler' => $number, 'id' => $event->id, 'stale' => $event->stale];
                 empty($step['fail']) || throw new \RuntimeException('asked to fail');
+                empty($step['retry_later']) || throw new RetryLaterException($step['retry_later']);
             }, $handler['include_stale']);
         }
         if ($step['action'] === 'work') {

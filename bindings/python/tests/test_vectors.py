@@ -70,6 +70,8 @@ def run_step(case, step, store):
         ran.append({"handler": number, "id": event.id, "stale": event.stale})
         if step.get("fail"):
             raise RuntimeError("asked to fail")
+        if "retry_later" in step:
+            raise fiscalhook.RetryLater(step["retry_later"])
 
     ran, environment = [], case["environment"]
     hooks = fiscalhook.Receiver(

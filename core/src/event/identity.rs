@@ -66,11 +66,11 @@ impl From<String> for EventId {
 }
 
 /// The fields that tell a provider's notes apart.
-#[cfg_attr(not(feature = "_store"), expect(dead_code))]
 pub(crate) struct NoteIdentity {
     /// The values, as they go into the note's key. `None` if they name no note.
     pub(super) parts: Option<Vec<u8>>,
     /// The provider's name for the first field that was absent or empty.
+    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
     pub(super) missing: Option<&'static str>,
 }
 

@@ -22,7 +22,6 @@ pub(crate) fn of_event(namespace: &str, event: &Event) -> Key {
 }
 
 /// `None` for an event that does not say which note it is about.
-#[cfg(feature = "_store")]
 pub(crate) fn of_note(namespace: &str, event: &Event) -> Option<Key> {
     let parts = event.note_identity()?.parts.as_ref()?;
     Some(scoped("note", namespace, event).chain_update(parts).finalize().into())
@@ -34,6 +33,16 @@ pub(crate) fn of_note(namespace: &str, event: &Event) -> Option<Key> {
 pub(crate) fn of_state(note_key: &[u8], event: &Event) -> Option<Vec<u8>> {
     let kind = event.kind();
     kind.is_settled().then(|| [note_key, kind.as_str().as_bytes()].concat())
+}
+
+/// The key under which `first_time` records a note and kind. It is as long as an event's key, since
+/// they share a column.
+pub(crate) fn of_note_and_kind(namespace: &str, event: &Event) -> Option<Key> {
+    let mut hash = scoped("state", namespace, event);
+    for part in [&of_note(namespace, event)?, event.kind().as_str().as_bytes()] {
+        write_part(part, |bytes| hash.update(bytes));
+    }
+    Some(hash.finalize().into())
 }
 
 fn scoped(what: &str, namespace: &str, event: &Event) -> Sha256 {
@@ -58,7 +67,8 @@ pub(crate) fn name<'a>(what: &str, name: &'a str) -> Result<&'a str> {
 #[cfg(all(test, feature = "_store"))]
 mod tests {
     use super::*;
-    use crate::{Provider, Timestamp};
+    use crate::first_time::parameters;
+    use crate::{Per, Provider, Timestamp};
 
     fn event(id: &str, environment: &str) -> Event {
         let data = format!(r#"{{"ambiente":"{environment}","cnpj_emitente":"1","ref":7}}"#);
@@ -90,9 +100,22 @@ mod tests {
     }
 
     #[test]
+    fn first_time_keeps_the_released_key_of_a_state() {
+        let event = event("e", "producao");
+        let note = released(&["note", "default", "emissornfe", "", "production", "1", "7"]);
+        let mut hash = Sha256::new();
+        for part in [&b"state"[..], b"default", b"emissornfe", b"", &note, b"authorized"] {
+            hash.update((part.len() as u64).to_be_bytes());
+            hash.update(part);
+        }
+        let [key, _] = parameters(&event, "invoice", Per::State).unwrap();
+        assert_eq!(key, hex::encode(hash.finalize()));
+    }
+
+    #[test]
     fn first_time_tells_lone_surrogates_apart_and_keeps_every_other_key() {
         let key_of = |id| {
-            let [key, _] = crate::first_time::parameters(&event(id, ""), "invoice").unwrap();
+            let [key, _] = parameters(&event(id, ""), "invoice", Per::Event).unwrap();
             key
         };
         for (sent, id) in [(r"\ufffd", "\u{fffd}"), (r"\ud83d\ude00\ufffd\/", "😀\u{fffd}/")] {

@@ -5,6 +5,7 @@ mod identity;
 pub(crate) mod json;
 pub(crate) mod key;
 mod kind;
+mod mangled;
 mod money;
 mod note;
 mod order;
@@ -23,6 +24,7 @@ use self::body::Body;
 pub(crate) use self::body::Json;
 pub(crate) use self::identity::{EventId, Identity, NoteIdentity};
 pub use self::kind::Kind;
+pub use self::mangled::mangled;
 pub(crate) use self::note::NoteSource;
 #[cfg(feature = "_store")]
 pub(crate) use self::note::canonical_environment;
@@ -267,7 +269,6 @@ impl Event {
         Some(format!("it has no \"{key}\" to say which note it is about"))
     }
 
-    #[cfg(feature = "_store")]
     fn note_identity(&self) -> Option<&NoteIdentity> {
         let Note(event) = self.note()?;
         Some(event.note_identity.get_or_init(|| event.decoder().note_identity(event.body.root())))

@@ -70,7 +70,11 @@ impl AccessKey {
 
     /// Which type of invoice the key names.
     pub fn document(&self) -> Document {
-        if self.model() == Some("65") { Document::Nfce } else { self.document }
+        match self.model() {
+            Some("55") | None => self.document,
+            Some("65") => Document::Nfce,
+            Some(_) => Document::Other,
+        }
     }
 
     /// The state's abbreviation, such as `SP`.

@@ -12,15 +12,18 @@ pub enum Document {
     Nfse,
     /// NFC-e, for goods sold to a consumer.
     Nfce,
+    /// What a 44-digit [`AccessKey`](crate::AccessKey) of another model names, such as a CT-e.
+    Other,
 }
 
 impl Document {
-    /// `nfe`, `nfce` or `nfse`.
+    /// `nfe`, `nfce`, `nfse` or `other`.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Nfe => "nfe",
             Self::Nfse => "nfse",
             Self::Nfce => "nfce",
+            Self::Other => "other",
         }
     }
 }

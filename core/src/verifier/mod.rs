@@ -7,8 +7,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 pub use self::headers::{HeaderScan, Headers};
+use crate::event::mangled;
 use crate::providers::HeaderNames;
-use crate::scheme::Secret;
+use crate::scheme::{SchemeKind, Secret};
 use crate::{Error, ErrorCode, Event, Provider, Result, clock};
 
 /// Checks one provider's deliveries against an endpoint's secrets.
@@ -143,7 +144,7 @@ impl Checks {
         now: i64,
     ) -> Result<Event> {
         let signed_at = self.signature(secrets, body, headers, now)?;
-        Event::parse(self.names.provider, body, signed_at)
+        Event::parse(self.names.provider, body, signed_at).map_err(|it| blame_body(it, body))
     }
 
     pub fn size(&self, bytes: usize) -> Result<()> {
@@ -193,7 +194,20 @@ impl Checks {
                 Err(error) => return Err(error),
             }
         }
-        Err(refusal.unwrap_or_else(Secret::missing))
+        Err(match refusal {
+            None => Secret::missing(),
+            // A token does not depend on the body.
+            Some(error) if self.names.provider.scheme_kind() == SchemeKind::Token => error,
+            Some(error) => blame_body(error, body),
+        })
+    }
+}
+
+/// The same error, with the real cause if that is a body that was lost or encoded on its way.
+fn blame_body(error: Error, body: &[u8]) -> Error {
+    match mangled(body) {
+        Some(cause) => Error::new(error.code(), cause),
+        None => error,
     }
 }
 

@@ -6,8 +6,8 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use fiscalhook::{
-    Claim, ClaimStatus, Dedup, Entry, Environment, ErrorCode, Event, Filter, Inbox, Provider,
-    Receiver, ReceiverBuilder, Result, StoreOptions, Timestamp, Verifier, testing,
+    Claim, ClaimStatus, Dedup, Entry, Environment, ErrorCode, Event, Filter, HandlerError, Inbox,
+    Provider, Receiver, ReceiverBuilder, Result, StoreOptions, Timestamp, Verifier, testing,
 };
 use rusqlite::Connection;
 use serde_json::json;
@@ -123,6 +123,24 @@ impl Store {
     pub fn receiver(&self) -> ReceiverBuilder {
         Receiver::builder(Provider::EmissorNfe, &self.location, Environment::Any)
             .options(self.options.clone())
+    }
+
+    /// A deferred receiver with one handler.
+    pub fn worker(
+        &self,
+        name: &str,
+        handler: impl Fn(&Event) -> Result<(), HandlerError> + Send + Sync + 'static,
+    ) -> Receiver {
+        let mut hooks = self.receiver().deferred(true).secrets([SECRET]).unwrap();
+        hooks.on(name, handler).unwrap();
+        hooks
+    }
+
+    pub fn put(&self, events: impl IntoIterator<Item = Event>) {
+        let inbox = self.inbox();
+        for event in events {
+            inbox.put(&event).unwrap();
+        }
     }
 
     pub fn status(&self, event: &Event) -> ClaimStatus {

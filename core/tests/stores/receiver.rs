@@ -3,9 +3,7 @@
 use std::sync::{Arc, Barrier};
 use std::thread;
 
-use fiscalhook::{
-    Dialect, Environment, ErrorCode, HandlerError, Outcome, Receiver, Reply, first_time,
-};
+use fiscalhook::{Environment, ErrorCode, Outcome, Receiver, Reply};
 
 use crate::fixture::{SECRET, Store, authorized, code, delivery};
 use crate::logs::logged;
@@ -15,7 +13,7 @@ fn deliver(hooks: &Receiver, id: &str) -> Reply {
     hooks.handle(delivery.body, delivery.headers)
 }
 
-on_stores!([sqlite, postgres, redis], [a_duplicate_of_an_unfinished_event_never_gets_2xx]);
+on_stores!([sqlite, postgres, mysql, redis], [a_duplicate_of_an_unfinished_event_never_gets_2xx]);
 
 fn a_duplicate_of_an_unfinished_event_never_gets_2xx(store: &Store) {
     let meet = Arc::new(Barrier::new(2));
@@ -64,26 +62,4 @@ fn neither_an_event_nor_an_error_forges_a_log_line() {
     let (_, line) = logged(|| deliver(&hooks, &forged)).remove(0);
     assert!(line.starts_with("a handler failed"), "{line}");
     assert!(line.is_ascii() && !line.contains(char::is_control) && line.len() < 1000, "{line}");
-}
-
-#[test]
-fn first_time_is_true_once_for_each_scope_that_commits() {
-    let mut connection = rusqlite::Connection::open_in_memory().unwrap();
-    connection.execute_batch(Dialect::Sqlite.schema()).unwrap();
-    let mut ask = |scope, commit: bool| {
-        let transaction = connection.transaction().unwrap();
-        let first = first_time::<HandlerError>(
-            Dialect::Sqlite,
-            &authorized("P-1"),
-            scope,
-            |sql, values| Ok(transaction.execute(sql, values)? as u64),
-        );
-        if commit {
-            transaction.commit().unwrap();
-        }
-        first.unwrap()
-    };
-    let answers =
-        [ask("invoice", false), ask("invoice", true), ask("invoice", true), ask("Invoice", true)];
-    assert_eq!(answers, [true, true, false, true]);
 }

@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 use fiscalhook::EntryState::{self, Done, Held, Unmatched, Waiting};
-use fiscalhook::{Environment, Event, HandlerError, Provider, Receiver, ReceiverBuilder};
+use fiscalhook::{Environment, Event, Provider, Receiver, ReceiverBuilder};
 
 use crate::fixture::{BRIEF, SECRET, Store, at_once, authorized, event, lifecycle, outlast_brief};
 
 on_stores!(
-    [sqlite, postgres],
+    [sqlite, postgres, mysql],
     [
         a_stopped_worker_finishes_the_event_in_hand_and_claims_no_other,
         a_worker_goes_on_past_a_failure_and_an_event_with_no_handler,
@@ -18,49 +18,32 @@ on_stores!(
     ]
 );
 
-fn worker(
-    store: &Store,
-    name: &str,
-    handler: impl Fn(&Event) -> Result<(), HandlerError> + Send + Sync + 'static,
-) -> Receiver {
-    let mut hooks = store.receiver().deferred(true).secrets([SECRET]).unwrap();
-    hooks.on(name, handler).unwrap();
-    hooks
-}
-
-fn put(store: &Store, events: impl IntoIterator<Item = Event>) {
-    let inbox = store.inbox();
-    for event in events {
-        inbox.put(&event).unwrap();
-    }
-}
-
 fn states(store: &Store) -> Vec<(EntryState, u32)> {
     store.entries().iter().map(|entry| (entry.state, entry.attempts)).collect()
 }
 
 fn a_stopped_worker_finishes_the_event_in_hand_and_claims_no_other(store: &Store) {
-    put(store, ["a", "b", "c"].map(authorized));
+    store.put(["a", "b", "c"].map(authorized));
     let stop = Arc::new(AtomicBool::new(false));
     let switch = Arc::clone(&stop);
     let stop_at_b = move |event: &Event| {
         switch.store(event.id() == "b", Ordering::Relaxed);
         Ok(())
     };
-    worker(store, "*", stop_at_b).work(&stop).unwrap();
+    store.worker("*", stop_at_b).work(&stop).unwrap();
     assert_eq!(states(store), [(Done, 1), (Done, 1), (Waiting, 0)]);
 }
 
 fn a_worker_goes_on_past_a_failure_and_an_event_with_no_handler(store: &Store) {
     let cancelled = event("nfe.cancelada", "b", "b");
-    put(store, [authorized("a"), cancelled, authorized("c"), authorized("bad"), authorized("e")]);
+    store.put([authorized("a"), cancelled, authorized("c"), authorized("bad"), authorized("e")]);
     let fail_once = |event: &Event| if event.id() == "bad" { Err("no".into()) } else { Ok(()) };
-    worker(store, "authorized", fail_once).work_until_idle().unwrap();
+    store.worker("authorized", fail_once).work_until_idle().unwrap();
     assert_eq!(states(store), [(Done, 1), (Unmatched, 1), (Done, 1), (Waiting, 1), (Done, 1)]);
 }
 
 fn a_worker_that_lost_its_lease_leaves_the_event_to_its_new_holder(store: &Store) {
-    put(store, [authorized("a")]);
+    store.put([authorized("a")]);
     let (rival, (keep, kept)) = (store.inbox(), mpsc::channel());
     let overrun = move |event: &Event| {
         if event.id() == "a" {
@@ -70,19 +53,19 @@ fn a_worker_that_lost_its_lease_leaves_the_event_to_its_new_holder(store: &Store
         }
         Ok(())
     };
-    worker(&store.with(|options| options.lease(BRIEF)), "*", overrun).work_until_idle().unwrap();
+    store.with(|options| options.lease(BRIEF)).worker("*", overrun).work_until_idle().unwrap();
     assert_eq!(states(store), [(Held, 2), (Done, 1)]);
     assert_eq!(kept.recv().unwrap().unwrap().complete(), Ok(()));
 }
 
 fn workers_side_by_side_handle_each_event_once_and_each_note_in_order(store: &Store) {
     let notes: Vec<_> = (0..30).map(|number| format!("P-{number}")).collect();
-    put(store, notes.iter().flat_map(|note| lifecycle(note).into_iter().rev()));
+    store.put(notes.iter().flat_map(|note| lifecycle(note).into_iter().rev()));
     let (record, recorded) = mpsc::channel();
     at_once(4, |_| {
         let record = record.clone();
         let handler = move |event: &Event| Ok(record.send(event.id().to_owned())?);
-        worker(store, "*", handler).work_until_idle().unwrap();
+        store.worker("*", handler).work_until_idle().unwrap();
     });
     let handled: Vec<_> = recorded.try_iter().collect();
     for note in notes {
@@ -94,10 +77,10 @@ fn workers_side_by_side_handle_each_event_once_and_each_note_in_order(store: &St
 #[test]
 fn a_damaged_event_does_not_undo_the_one_before_it() {
     let store = Store::sqlite();
-    put(&store, ["a", "b"].map(authorized));
+    store.put(["a", "b"].map(authorized));
     let file = rusqlite::Connection::open(&store.location).unwrap();
     file.execute("UPDATE fiscalhook_events SET body = x'00' WHERE position = 2", []).unwrap();
-    worker(&store, "*", |_| Ok(())).work_until_idle().unwrap();
+    store.worker("*", |_| Ok(())).work_until_idle().unwrap();
     let counts = store.inbox().counts().unwrap();
     assert_eq!((counts.done, counts.dead), (1, 1));
 }

@@ -1,8 +1,9 @@
 //! Runs one case of `scenarios.json`.
 
 use std::sync::mpsc;
+use std::time::Duration;
 
-use fiscalhook::{Event, HandlerError, Receiver, Result, StoreOptions};
+use fiscalhook::{Event, HandlerError, Receiver, Result, RetryLater, StoreOptions};
 use serde_json::{Value, json};
 
 use super::{headers, text};
@@ -16,8 +17,12 @@ pub fn run(case: &Value) -> Result<()> {
         let mut hooks = receiver(case, step, store.to_str().unwrap())?;
         for (index, route) in case["handlers"].as_array().unwrap().iter().enumerate() {
             let (record, fail) = (record.clone(), step["fail"] == true);
+            let delay = step["retry_later"].as_u64().map(Duration::from_secs);
             let handler = move |event: &Event| -> Result<(), HandlerError> {
                 record.send(json!({"handler": index, "id": event.id(), "stale": event.stale()}))?;
+                if let Some(delay) = delay {
+                    return Err(RetryLater(delay).into());
+                }
                 if fail { Err("on purpose".into()) } else { Ok(()) }
             };
             if route["include_stale"] == true {

@@ -11,7 +11,9 @@ use tokio::task::JoinSet;
 
 use super::forgeries;
 use super::samples::{Samples, new_ref};
-use super::verdicts::{Seen, Verdict, accepted, describe, handled_once, refused, shown_to_be};
+use super::verdicts::{
+    Seen, Verdict, accepted, describe, fix_for_genuine, handled_once, refused, shown_to_be,
+};
 use crate::poster::Poster;
 
 const COPIES: usize = 5;
@@ -49,8 +51,7 @@ pub async fn audit(poster: &Poster, samples: Samples<'_>) -> Result<Result<Vec<F
     if let (None, Some(error), false) = (first.status, &first.error, first.is_timeout()) {
         return Ok(Err(error.clone()));
     }
-    let fix = "Use this endpoint's whole secret or token, and the raw body. Then answer 200.";
-    let mut findings = vec![finding("genuine", fix, accepted(&first, rules))];
+    let mut findings = vec![finding("genuine", fix_for_genuine(&first), accepted(&first, rules))];
     for (name, fix, test) in checks(samples, rules)? {
         // A receiver that refuses everything would pass half of them.
         let seen = match first.is_success() {

@@ -30,6 +30,27 @@ pub fn accepted(answer: &Answer, rules: &Rules) -> Seen {
     }
 }
 
+/// What to change when a genuine event is not taken. Often it never got as far as the secret.
+pub fn fix_for_genuine(answer: &Answer) -> &'static str {
+    const SECRET: &str = "Use this endpoint's whole secret or token, and the raw body.";
+    const CSRF: &str =
+        "Exempt the route from CSRF protection, and from any login or firewall rule.";
+    let names_csrf = String::from_utf8_lossy(&answer.body).to_lowercase().contains("csrf");
+    match (outcome(answer).as_deref(), answer.status) {
+        (Some("signature_mismatch"), _) | (None, Some(400 | 401)) if !names_csrf => SECRET,
+        (Some("body_not_raw"), _) => "Put the route ahead of whatever parses the body.",
+        (_, Some(200..300)) => "Answer 200.",
+        (Some(_), _) => "Read the receiver's log, which names the cause of this outcome.",
+        (None, Some(400..500)) if names_csrf => CSRF,
+        (None, Some(403 | 419)) => CSRF,
+        (None, Some(300..400 | 404 | 405)) => "Use the exact URL of a route that takes POST.",
+        (None, Some(400..500)) => {
+            "A proxy or the framework refused the request. Let a POST of raw JSON reach the route."
+        }
+        (None, _) => "Read the server's log: the route failed, or did not answer in time.",
+    }
+}
+
 pub fn refused(answer: &Answer, rules: &Rules) -> Seen {
     let observed = describe(answer);
     let fault = match answer.status {

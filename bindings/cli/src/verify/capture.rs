@@ -1,5 +1,9 @@
-//! Reads a delivery as people save it: the body alone, or a whole HTTP request.
+//! Reads a delivery as people save it: the body alone, a whole HTTP request, or an AWS Lambda event.
 
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use bridge::{HeaderNames, PROVIDERS};
 use fiscalhook::{Provider, Result};
 use httparse::{EMPTY_HEADER, Status};
@@ -9,18 +13,33 @@ const MAX_HEADERS: usize = 200;
 
 /// A delivery's headers and body. No byte of the body is altered. It has no `Debug`, because a
 /// header may hold a token.
+#[derive(Default)]
 pub struct Capture {
     /// Empty if the input was a body alone.
     pub headers: Vec<(String, String)>,
     /// The body, less any HTTP framing.
     pub body: Vec<u8>,
+    /// Whether that framing was a Lambda event's base64.
+    pub was_base64: bool,
+}
+
+/// Both payload versions have these.
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LambdaEvent {
+    headers: BTreeMap<String, String>,
+    body: Option<String>,
+    is_base64_encoded: bool,
 }
 
 impl Capture {
     /// Takes the input for a request if it starts with a request line or a header.
     pub fn read(input: &[u8]) -> Result<Self> {
+        if let Ok(event) = serde_json::from_slice(input.strip_prefix(BOM).unwrap_or(input)) {
+            return Self::of_lambda(event);
+        }
         let Some(head) = start_of_headers(input) else {
-            return Ok(Self { headers: Vec::new(), body: input.to_vec() });
+            return Ok(Self { body: input.to_vec(), ..Self::default() });
         };
         let unreadable = |why: &dyn std::fmt::Display| {
             bridge::invalid_config(format!("the captured request cannot be read: {why}"))
@@ -33,9 +52,26 @@ impl Capture {
         };
         let pair =
             |it: &httparse::Header| (it.name.into(), String::from_utf8_lossy(it.value).into());
-        let mut capture = Self { headers: found.iter().map(pair).collect(), body: Vec::new() };
+        let mut capture = Self { headers: found.iter().map(pair).collect(), ..Self::default() };
         capture.body = capture.unframed(&head[length..]);
         Ok(capture)
+    }
+
+    /// A base64 body is decoded, as the function must do too.
+    fn of_lambda(event: LambdaEvent) -> Result<Self> {
+        let mut body = event.body.unwrap_or_default().into_bytes();
+        if event.is_base64_encoded {
+            body = BASE64_STANDARD.decode(body).map_err(|_| {
+                bridge::invalid_config(
+                    "the Lambda event says that its body is base64, and it is not",
+                )
+            })?;
+        }
+        Ok(Self {
+            headers: Vec::from_iter(event.headers),
+            body,
+            was_base64: event.is_base64_encoded,
+        })
     }
 
     /// Uses a signature given apart: the header's value, or its line as copied from a log or a dump.

@@ -2,6 +2,8 @@
 //!
 //! It only explains: nothing here makes an `Event`, and no text holds the secret.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use bridge::{HeaderNames, SchemeKind, TrialKey, trim_secret};
 use fiscalhook::{Error, ErrorCode};
 
@@ -18,7 +20,7 @@ pub fn diagnose(
     now: i64,
     error: &Error,
 ) -> Vec<Cause> {
-    let (secret, Capture { headers, body }) = (trim_secret(secret), capture);
+    let (secret, Capture { headers, body, .. }) = (trim_secret(secret), capture);
     match error.code() {
         ErrorCode::SignatureMismatch => mismatch(names, secret, capture),
         ErrorCode::TimestampTooOld | ErrorCode::TimestampTooNew => {
@@ -66,7 +68,7 @@ fn skew(signed: i64, now: i64) -> Cause {
 }
 
 fn mismatch(names: HeaderNames, secret: &str, capture: &Capture) -> Vec<Cause> {
-    let (keys, Capture { headers, body }) = (keys::guesses(names, secret), capture);
+    let (keys, Capture { headers, body, .. }) = (keys::guesses(names, secret), capture);
     // A token does not depend on the body.
     if bridge::scheme_kind(names.provider) == SchemeKind::Token {
         let matching = keys.into_iter().find(|(key, _)| key.verify(body, headers).is_ok());
@@ -84,6 +86,9 @@ fn mismatch(names: HeaderNames, secret: &str, capture: &Capture) -> Vec<Cause> {
                 return [mistake, &recoding, &change].into_iter().flatten().cloned().collect();
             }
         }
+    }
+    if let Some(what) = bridge::mangled(body) {
+        return vec![cause("not_json", format!("Whatever the key, {what}."))];
     }
     let explanation = "None of the usual mistakes explains it, so the secret or the body differs from \
         the one that was signed. Check that the secret is this endpoint's current one.";
@@ -106,6 +111,8 @@ fn encodings(body: &[u8]) -> Vec<Guess<Vec<u8>>> {
         String::from_utf16(&units).ok()
     });
     guess(utf16.map(Into::into), "utf16", "saved as UTF-16");
+    let base64 = BASE64_STANDARD.decode(body.trim_ascii()).ok();
+    guess(base64, "base64", "put in base64, as AWS Lambda does when it sets isBase64Encoded,");
     guesses
 }
 

@@ -25,7 +25,7 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Verify {
-    /// The body, or a whole captured HTTP request; - is standard input
+    /// The body, a whole captured HTTP request, or an AWS Lambda event; - is standard input
     file: PathBuf,
     /// The platform [default: the one that the headers or the body point to]
     #[arg(long, value_name = "P", ignore_case = true, value_parser = input::provider())]
@@ -49,6 +49,9 @@ impl Verify {
         let mut capture = Capture::read(&input::read(&self.file)?)?;
         if self.signature.is_none() && capture.headers.is_empty() {
             return Err(Failure::usage("pass --signature, or a whole request with its headers"));
+        }
+        if capture.was_base64 {
+            output::note("its body is in base64: your function must decode it before it verifies");
         }
         let names = self.header.names(self.provider(&capture)?)?;
         if let Some(pasted) = &self.signature {
