@@ -8,8 +8,13 @@
 mod arguments;
 mod receiving;
 mod seen;
+#[allow(unsafe_code)]
+mod signals;
+mod working;
 
 pub use arguments::*;
 pub use fiscalhook::internal::*;
 pub use receiving::*;
 pub use seen::*;
+pub use signals::SecondSignal;
+pub use working::*;

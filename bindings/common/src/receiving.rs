@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fiscalhook::internal::{Engine, receiver_builder};
+use fiscalhook::internal::{Account, Engine, Request, Task, receiver_builder};
 use fiscalhook::{Filter, Result, StoreOptions};
 
 use crate::{count, invalid_config, seconds};
@@ -86,6 +86,14 @@ impl ReceiverArguments<'_> {
             builder = builder.max_body(count("max_body", max_body)? as usize);
         }
         Engine::new(builder, self.secrets)
+    }
+}
+
+/// The task for a request, or for the error that came of reading it.
+pub fn delivery_task(engine: &Arc<Engine>, read: Result<(Request, Account)>) -> Result<Task> {
+    match read {
+        Ok((request, account)) => Task::delivery(engine, request, account),
+        Err(error) => Ok(Task::refusal(engine, error)),
     }
 }
 

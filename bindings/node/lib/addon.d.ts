@@ -19,6 +19,8 @@ export type InboxHandle = { readonly inbox: unique symbol };
 export type ClaimHandle = { readonly claim: unique symbol };
 export type EngineHandle = { readonly engine: unique symbol };
 export type TaskHandle = { readonly task: unique symbol };
+export type WorkerHandle = { readonly worker: unique symbol };
+type SecondSignalHandle = { readonly secondSignal: unique symbol };
 
 interface StoreOptions {
   namespace?: string;
@@ -54,6 +56,21 @@ interface NativeReply {
   body: string;
 }
 
+export interface NativeReport {
+  line?: Line;
+  seen?: {
+    outcome: string;
+    provider: string;
+    account?: string;
+    record?: string;
+    attempt?: number;
+    seconds: number;
+    thrown?: number;
+    failure?: Failure;
+    dead: boolean;
+  };
+}
+
 /** A step that runs the user's code. */
 export type UserStep =
   | { name: 'account' }
@@ -65,8 +82,15 @@ type Step =
   | UserStep
   | { name: 'store' }
   | { name: 'sleep'; milliseconds: number }
-  | { name: 'observe'; line?: Line }
+  | { name: 'report'; report: NativeReport }
   | { name: 'done'; reply?: NativeReply };
+
+type WorkStep =
+  | { name: 'run'; receiver: number; task: TaskHandle }
+  | { name: 'store' }
+  | { name: 'wait'; milliseconds: number }
+  | { name: 'report'; receiver: number; report: NativeReport }
+  | { name: 'done'; summary: { handled: number; failed: number; dead: number } };
 
 /** Events go to the addon as `nativeEvent` writes them, and come back as records. */
 export interface Addon {
@@ -127,6 +151,7 @@ export interface Addon {
   checkAccounts(engine: EngineHandle, named: boolean): void;
   sizeRefusal(engine: EngineHandle, bytes: number): TaskHandle | null;
   parsedRefusal(engine: EngineHandle): TaskHandle;
+  headersRefusal(engine: EngineHandle): TaskHandle;
   createDelivery(
     engine: EngineHandle,
     body: Uint8Array,
@@ -134,15 +159,30 @@ export interface Addon {
     findAccount: boolean,
     now?: number,
   ): TaskHandle;
-  createWorker(engine: EngineHandle, untilIdle: boolean): TaskHandle;
+  advanceClock(engine: EngineHandle, seconds: number): void;
 
-  nextStep(task: TaskHandle, stop: boolean): Step;
+  nextStep(task: TaskHandle): Step;
   callStore(task: TaskHandle): Promise<null>;
   foundAccount(task: TaskHandle, account?: string): void;
-  foundSecrets(task: TaskHandle, secrets: string[]): void;
+  foundSecrets(task: TaskHandle, secrets?: string[]): void;
   foundEnvironment(task: TaskHandle, name: string): void;
   handled(task: TaskHandle): void;
-  failed(task: TaskHandle, message: string, trace: string): void;
+  failed(task: TaskHandle, message: string, trace: string, number: number): void;
+  putOff(task: TaskHandle, seconds: number): void;
+  checkDelay(seconds: number): void;
+
+  createWorker(
+    engines: EngineHandle[],
+    concurrency: number | undefined,
+    maxSeconds: number | undefined,
+    untilIdle: boolean,
+  ): WorkerHandle;
+  nextWorkStep(worker: WorkerHandle, stop: boolean): WorkStep;
+  exchange(worker: WorkerHandle): Promise<null>;
+  armSecondSignal(): SecondSignalHandle;
+  disarmSecondSignal(armed: SecondSignalHandle): void;
+  signalLine(name: string): Line;
+  failedObserverLine(message: string, trace: string): Line;
 
   firstTimeSchema(dialect: string): string;
   firstTimeInsert(
@@ -155,6 +195,7 @@ export interface Addon {
 
   refuseBody(): never;
   refuseHeaders(): never;
+  refuseReceivers(): never;
   refuseSecret(): never;
   refuseIdentifier(): never;
   refuseData(): never;

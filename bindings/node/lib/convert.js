@@ -4,6 +4,7 @@
 
 const { inspect, types } = require('node:util');
 
+const { ConfigError } = require('./errors.js');
 const native = require('./native.js');
 
 /** @type {Readonly<Record<string, unknown>>} */
@@ -172,6 +173,20 @@ function json(value) {
   }
 }
 
+/**
+ * Gives nothing for a value that a conversion refuses. A receiver answers that, and does not throw.
+ * @template T
+ * @param {() => T} conversion
+ */
+function unlessRefused(conversion) {
+  try {
+    return conversion();
+  } catch (error) {
+    if (error instanceof ConfigError) return undefined;
+    throw error;
+  }
+}
+
 module.exports = {
   INTERNAL,
   body,
@@ -189,4 +204,5 @@ module.exports = {
   secret,
   secrets,
   storeOptions,
+  unlessRefused,
 };

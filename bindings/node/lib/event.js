@@ -25,6 +25,7 @@ const FIELDS = /** @type {const} */ ([
   'version',
   'stale',
   'account',
+  'attempt',
 ]);
 
 // These two repeat the rest at length, and may hold customers' details.
@@ -125,6 +126,10 @@ class Event {
     return read.text(this[RECORD], Slot.account);
   }
 
+  get attempt() {
+    return read.number(this[RECORD], Slot.attempt);
+  }
+
   toJSON() {
     return plain(this, FIELDS);
   }
@@ -144,9 +149,9 @@ class Event {
  * @param {Event} event
  */
 function trustedJson(event) {
-  const { provider, body, signedAt, stale, account } = event;
+  const { provider, body, signedAt, stale, account, attempt } = event;
   const stored = storedIdentities.get(event);
-  return JSON.stringify({ provider, body: body.toString(), signedAt, stale, account, stored });
+  return JSON.stringify({ provider, body: body.toString(), signedAt, stale, account, attempt, stored });
 }
 
 /**

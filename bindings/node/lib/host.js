@@ -1,37 +1,36 @@
 'use strict';
 
-// Does the steps that the core asks for: it calls the user's code or the store, logs, or sleeps.
+// Does the steps that the core asks for: it calls the user's code or the store, reports, or sleeps.
 
-const { setImmediate: nextTurn, setTimeout: sleep } = require('node:timers/promises');
+const { setTimeout: sleep } = require('node:timers/promises');
 
 const convert = require('./convert.js');
 const { Event } = require('./event.js');
-const log = require('./log.js');
 const native = require('./native.js');
+const { passOn, reportFailure } = require('./reports.js');
+const { isRetryLater } = require('./retry-later.js');
 
-/** @import { TaskHandle, UserStep } from './addon.js' */
+/** @import { EngineHandle, TaskHandle, UserStep } from './addon.js' */
 
 /**
  * @typedef {object} Host
+ * @property {EngineHandle} engine
  * @property {import('./log.js').Logger} logger
  * @property {Function[]} handlers
+ * @property {Function[]} observers
  * @property {Function | null} findSecrets
  * @property {Function | null} findEnvironment
  * @property {() => unknown} [findAccount]
- * @property {() => boolean} [shouldStop] Only a worker has it.
  */
 
-/** Signals are read when the event loop polls, which it is sure to do between two turns' ends. */
-const hearSignals = () => nextTurn().then(nextTurn);
-
 /**
- * Drives one delivery or one worker to its end, and returns its reply, if it has one.
+ * Drives one delivery or one attempt to its end, and returns its reply, if it has one.
  * @param {TaskHandle} task
  * @param {Host} host
  */
 async function drive(task, host) {
   for (;;) {
-    const step = native.nextStep(task, host.shouldStop?.() ?? false);
+    const step = native.nextStep(task);
     switch (step.name) {
       case 'done':
         return step.reply && { ...step.reply, headers: Object.fromEntries(step.reply.headers) };
@@ -41,17 +40,16 @@ async function drive(task, host) {
       case 'sleep':
         await sleep(step.milliseconds);
         break;
-      case 'observe':
-        if (step.line) log.write(host.logger, step.line);
+      case 'report':
+        passOn(step.report, host);
         break;
       default:
         try {
           await callUser(task, step, host);
         } catch (error) {
-          native.failed(task, convert.failure(error), log.trace(error));
+          if (isRetryLater(error)) native.putOff(task, error.seconds);
+          else reportFailure(task, error);
         }
-        // A signal that came during a handler must be heard before the next event is claimed.
-        if (host.shouldStop) await hearSignals();
     }
   }
 }
@@ -63,9 +61,11 @@ async function drive(task, host) {
  */
 async function callUser(task, step, { handlers, findAccount, findSecrets, findEnvironment }) {
   if (step.name === 'account') {
-    native.foundAccount(task, convert.optionalText('account', await findAccount?.()));
+    const account = (await findAccount?.()) ?? '';
+    native.foundAccount(task, typeof account === 'string' ? account : undefined);
   } else if (step.name === 'secrets') {
-    native.foundSecrets(task, convert.secrets(await findSecrets?.(step.account)));
+    const found = await findSecrets?.(step.account);
+    native.foundSecrets(task, convert.unlessRefused(() => convert.secrets(found)));
   } else if (step.name === 'environment') {
     native.foundEnvironment(task, convert.name(await findEnvironment?.(step.account)));
   } else {

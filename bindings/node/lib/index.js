@@ -7,7 +7,8 @@ const { Event } = require('./event.js');
 const { firstTime, firstTimeSchema, once } = require('./first-time.js');
 const { AccessKey, Cnpj } = require('./fiscal.js');
 const { Note } = require('./note.js');
-const { Receiver } = require('./receiver.js');
+const { Receiver, work } = require('./receiver.js');
+const { RetryLater } = require('./retry-later.js');
 const { RetrySchedule, sign } = require('./sender.js');
 const { Claim, Dedup, Inbox } = require('./stores.js');
 const testing = require('./testing.js');
@@ -24,6 +25,7 @@ module.exports = {
   Inbox,
   Note,
   Receiver,
+  RetryLater,
   RetrySchedule,
   StoreError,
   VerificationError,
@@ -33,4 +35,5 @@ module.exports = {
   once,
   sign,
   testing,
+  work,
 };

@@ -13,6 +13,7 @@ export const {
   Inbox,
   Note,
   Receiver,
+  RetryLater,
   RetrySchedule,
   StoreError,
   VerificationError,
@@ -22,6 +23,7 @@ export const {
   once,
   sign,
   testing,
+  work,
 } = fiscalhook;
 
 export default fiscalhook;

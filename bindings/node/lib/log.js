@@ -4,7 +4,7 @@
 
 const { inspect } = require('node:util');
 
-const { isUnset } = require('./convert.js');
+const { failure, isUnset } = require('./convert.js');
 const native = require('./native.js');
 
 /** @typedef {Record<'info' | 'warn' | 'error', (message: string) => unknown>} Logger */
@@ -41,20 +41,29 @@ function write(logger, [level, message]) {
 }
 
 /**
- * An error's frames, escaped and on one line. A stack starts with the error's message, which often
- * quotes the event, so printed as it is it could forge a log line.
+ * An error's frames and causes, escaped and on one line. A stack starts with the error's message,
+ * which often quotes the event, so printed as it is it could forge a log line.
  * @param {unknown} error
+ * @returns {string}
  */
-function trace(error) {
+function trace(error, causesLeft = 5) {
   try {
     if (!(error instanceof Error)) return '';
     const lines = `${error.stack}`.replace(error.message, '').split('\n');
     const frames = lines.map((line) => line.trim()).filter((line) => line.startsWith('at '));
-    return `; ${inspect(frames.join(' < '), { breakLength: Infinity })}`;
+    const own = `; ${escaped(frames.join(' < '))}`;
+    if (isUnset(error.cause) || causesLeft === 0) return own;
+    const cause = escaped(failure(error.cause).slice(0, 500));
+    return `${own}; caused by ${cause}${trace(error.cause, causesLeft - 1)}`;
   } catch {
     // Anything can be thrown, and reading it may throw too.
     return '';
   }
+}
+
+/** @param {string} text */
+function escaped(text) {
+  return inspect(text, { breakLength: Infinity });
 }
 
 module.exports = { checkedLogger, trace, write };

@@ -62,4 +62,4 @@ function withPublicErrors(call) {
 
 const calls = Object.entries(load()).map(([name, call]) => [name, withPublicErrors(call)]);
 
-module.exports = /** @type {Addon} */ (Object.fromEntries(calls));
+module.exports = { .../** @type {Addon} */ (Object.fromEntries(calls)), publicError };

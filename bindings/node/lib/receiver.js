@@ -11,6 +11,7 @@ const { drive } = require('./host.js');
 const log = require('./log.js');
 const native = require('./native.js');
 const { INBOX_OPTIONS } = require('./stores.js');
+const { runWorker } = require('./worker.js');
 
 /** @import { Reply } from './adapters.js' */
 
@@ -18,7 +19,9 @@ const OPTIONS = ['store', 'environment', 'deferred', 'tolerance', 'maxBody', 'lo
   ['header', 'oncePerState'],
   INBOX_OPTIONS,
 );
-const STOP_SIGNALS = ['SIGTERM', 'SIGINT'];
+
+/** @type {(receiver: unknown) => import('./host.js').Host} */
+let hostOf;
 
 class Receiver {
   #engine;
@@ -38,7 +41,6 @@ class Receiver {
     const findSecrets = typeof secrets === 'function' ? secrets : null;
     const findEnvironment = typeof given.environment === 'function' ? given.environment : null;
     const logger = log.checkedLogger(given.logger);
-    this.#host = { logger, handlers: [], findSecrets, findEnvironment };
     const settings = {
       provider,
       secrets: findSecrets ? undefined : convert.secrets(secrets),
@@ -53,6 +55,7 @@ class Receiver {
       maxBody: convert.number(given.maxBody),
     };
     this.#engine = native.createEngine(settings, convert.storeOptions(given));
+    this.#host = { engine: this.#engine, logger, handlers: [], observers: [], findSecrets, findEnvironment };
   }
 
   /**
@@ -68,6 +71,13 @@ class Receiver {
     const { includeStale } = convert.options(options, ['includeStale']);
     native.on(this.#engine, convert.name(name), convert.flag('includeStale', includeStale));
     this.#host.handlers.push(handler);
+    return this;
+  }
+
+  /** @param {unknown} observer */
+  observe(observer) {
+    if (typeof observer !== 'function') return native.refuseType('an observer', 'a function');
+    this.#host.observers.push(observer);
     return this;
   }
 
@@ -102,21 +112,17 @@ class Receiver {
   }
 
   /** @param {unknown} [options] */
-  async work(options) {
-    const given = convert.options(options, ['untilIdle', 'signal']);
-    const untilIdle = convert.flag('untilIdle', given.untilIdle);
-    const signal = given.signal ?? new AbortController().signal;
-    if (!(signal instanceof AbortSignal)) return native.refuseType('signal', 'an AbortSignal');
+  work(options) {
+    return runWorker([this.#host], options);
+  }
 
-    let stopping = false;
-    const stop = () => (stopping = true);
-    const shouldStop = () => stopping || signal.aborted;
-    for (const name of STOP_SIGNALS) process.on(name, stop);
-    try {
-      await drive(native.createWorker(this.#engine, untilIdle), { ...this.#host, shouldStop });
-    } finally {
-      for (const name of STOP_SIGNALS) process.off(name, stop);
-    }
+  /** @param {unknown} seconds */
+  advanceClock(seconds) {
+    native.advanceClock(this.#engine, convert.number(seconds) ?? NaN);
+  }
+
+  static {
+    hostOf = (receiver) => (receiver instanceof Receiver ? receiver.#host : native.refuseReceivers());
   }
 
   /**
@@ -148,7 +154,8 @@ class Receiver {
    */
   async #receive(body, headers, findAccount, now) {
     if (!convert.isRaw(body)) return this.#answer(native.parsedRefusal(this.#engine));
-    const signature = nativeHeaders(headers, this.#headerNames);
+    const signature = convert.unlessRefused(() => nativeHeaders(headers, this.#headerNames));
+    if (signature === undefined) return this.#answer(native.headersRefusal(this.#engine));
     const task = native.createDelivery(this.#engine, convert.body(body), signature, !!findAccount, now);
     return this.#answer(task, findAccount);
   }
@@ -162,4 +169,13 @@ class Receiver {
   }
 }
 
-module.exports = { Receiver };
+/**
+ * @param {unknown} receivers
+ * @param {unknown} [options]
+ */
+async function work(receivers, options) {
+  const listed = convert.isCollection(receivers) ? receivers : native.refuseReceivers();
+  return runWorker(Array.from(listed, hostOf), options);
+}
+
+module.exports = { Receiver, work };

@@ -67,6 +67,11 @@ pub fn check_accounts(env: &Env, engine: &External<Arc<Engine>>, named: bool) ->
     guard(env, || engine.check_accounts(named))
 }
 
+#[napi]
+pub fn advance_clock(env: &Env, engine: &External<Arc<Engine>>, seconds: f64) -> napi::Result<()> {
+    guard(env, || engine.advance_clock(bridge::seconds("seconds", seconds)?))
+}
+
 /// The task that refuses a body of this size, if that is too large.
 #[napi]
 pub fn size_refusal(engine: &External<Arc<Engine>>, bytes: f64) -> Option<TaskHandle> {
@@ -76,6 +81,11 @@ pub fn size_refusal(engine: &External<Arc<Engine>>, bytes: f64) -> Option<TaskHa
 #[napi]
 pub fn parsed_refusal(engine: &External<Arc<Engine>>) -> TaskHandle {
     handle(Task::refusal(engine, bridge::body_not_raw()))
+}
+
+#[napi]
+pub fn headers_refusal(engine: &External<Arc<Engine>>) -> TaskHandle {
+    handle(Task::refusal(engine, bridge::headers_unreadable()))
 }
 
 /// With `find_account`, the task asks for the account. Otherwise the request names none.
@@ -92,13 +102,5 @@ pub fn create_delivery(
         engine.request(body, &scan(engine.names(), &headers)?, Some(bridge::now(now)?))
     });
     let account = if find_account { Account::FromRequest } else { Account::Given(None) };
-    guard(env, || match request {
-        Ok(request) => Task::delivery(engine, request, account).map(handle),
-        Err(error) => Ok(handle(Task::refusal(engine, error))),
-    })
-}
-
-#[napi]
-pub fn create_worker(engine: &External<Arc<Engine>>, until_idle: bool) -> TaskHandle {
-    handle(Task::worker(engine, until_idle))
+    guard(env, || bridge::delivery_task(engine, request.map(|it| (it, account))).map(handle))
 }

@@ -32,6 +32,7 @@ const EVENT_SLOTS: &[(&str, WriteSlot)] = &[
     ("version", |record, event| record.number(event.version().map(i64::cast_unsigned))),
     ("stale", |record, event| record.number(Some(event.stale().into()))),
     ("account", |record, event| record.text(event.account())),
+    ("attempt", |record, event| record.number(Some(event.attempt().into()))),
     ("hasNote", |record, event| record.number(Some(event.note().is_some().into()))),
 ];
 

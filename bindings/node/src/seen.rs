@@ -29,8 +29,13 @@ pub fn first_time_insert(
 ) -> napi::Result<Insert> {
     guard(env, || {
         let placeholders = [placeholders.0.as_str(), &placeholders.1];
-        let (statement, parameters) =
-            bridge::first_time_insert(dialect.parse()?, placeholders, &trusted(&event)?, &scope)?;
+        let (statement, parameters) = bridge::first_time_insert(
+            dialect.parse()?,
+            placeholders,
+            &trusted(&event)?,
+            &scope,
+            Default::default(),
+        )?;
         let (parameters, duplicate_key) = (parameters.into(), bridge::MYSQL_DUPLICATE_KEY);
         Ok(Insert { statement, parameters, duplicate_key })
     })

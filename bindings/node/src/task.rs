@@ -1,8 +1,8 @@
-//! A delivery or a worker, as `lib/host.js` drives it. The core's `Task` says what each call is for.
+//! A delivery or an attempt, as `lib/host.js` drives it. The core's `Task` says what each call is for.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bridge::{Failure, Step, Task};
+use bridge::{Step, Task, Thrown};
 use fiscalhook::Reply;
 use napi::Env;
 use napi::bindgen_prelude::External;
@@ -11,6 +11,7 @@ use napi_derive::napi;
 use crate::background::{self, Promise};
 use crate::error::guard;
 use crate::record::Encoded;
+use crate::report::ReportParts;
 
 /// JavaScript awaits each store call before it goes on, so the lock is never contended.
 pub type TaskHandle = External<Arc<Mutex<Task>>>;
@@ -28,7 +29,7 @@ pub struct StepParts {
     pub record: Option<Encoded>,
     pub routes: Option<Vec<u32>>,
     pub milliseconds: Option<f64>,
-    pub line: Option<(&'static str, String)>,
+    pub report: Option<ReportParts>,
     pub reply: Option<ReplyParts>,
 }
 
@@ -58,10 +59,7 @@ impl From<Step> for StepParts {
             Step::Sleep(pause) => {
                 Self { milliseconds: Some(pause.as_millis() as f64), ..named("sleep") }
             }
-            Step::Observe(observation) => {
-                let line = observation.log().map(|log| (log.level.as_str(), log.message));
-                Self { line, ..named("observe") }
-            }
+            Step::Report(report) => Self { report: Some((&report).into()), ..named("report") },
             Step::Done(reply) => Self { reply: reply.map(ReplyParts::from), ..named("done") },
         }
     }
@@ -79,12 +77,8 @@ impl From<Reply> for ReplyParts {
 }
 
 #[napi]
-pub fn next_step(
-    env: &Env,
-    task: &External<Arc<Mutex<Task>>>,
-    stop: bool,
-) -> napi::Result<StepParts> {
-    guard(env, || lock(task).next(stop).map(StepParts::from))
+pub fn next_step(env: &Env, task: &External<Arc<Mutex<Task>>>) -> napi::Result<StepParts> {
+    guard(env, || Ok(lock(task).next_step().into()))
 }
 
 /// A task keeps its own deadline, and must itself learn when that has passed.
@@ -97,14 +91,18 @@ pub fn call_store<'env>(env: &'env Env, task: &External<Arc<Mutex<Task>>>) -> Pr
     })
 }
 
+/// Takes empty text for no account, and nothing for a value that is not text.
 #[napi]
 pub fn found_account(task: &External<Arc<Mutex<Task>>>, account: Option<String>) {
-    lock(task).found_account(Ok(account.as_deref()));
+    let not_text = || bridge::wrong_type("account", "text");
+    lock(task).found_account(account.as_deref().map(Some).ok_or_else(not_text));
 }
 
+/// Takes nothing if one of them is not text.
 #[napi]
-pub fn found_secrets(task: &External<Arc<Mutex<Task>>>, secrets: Vec<String>) {
-    lock(task).found_secrets(Ok(secrets.iter().map(String::as_str).collect()));
+pub fn found_secrets(task: &External<Arc<Mutex<Task>>>, secrets: Option<Vec<String>>) {
+    let texts = secrets.as_ref().map(|all| all.iter().map(String::as_str).collect());
+    lock(task).found_secrets(texts.ok_or_else(bridge::secret_not_text));
 }
 
 #[napi]
@@ -117,11 +115,22 @@ pub fn handled(task: &External<Arc<Mutex<Task>>>) {
     lock(task).handled();
 }
 
+/// JavaScript keeps what was thrown under `number`, until a report names it.
 #[napi]
-pub fn failed(task: &External<Arc<Mutex<Task>>>, message: String, trace: String) {
-    lock(task).failed(Failure { message, trace });
+pub fn failed(task: &External<Arc<Mutex<Task>>>, message: String, trace: String, number: u32) {
+    lock(task).failed(Thrown(number).failure(message, trace));
 }
 
-fn lock(task: &Mutex<Task>) -> MutexGuard<'_, Task> {
+#[napi]
+pub fn put_off(env: &Env, task: &External<Arc<Mutex<Task>>>, seconds: f64) -> napi::Result<()> {
+    guard(env, || bridge::retry_delay(seconds).map(|delay| lock(task).put_off(delay)))
+}
+
+#[napi]
+pub fn check_delay(env: &Env, seconds: f64) -> napi::Result<()> {
+    guard(env, || bridge::retry_delay(seconds).map(drop))
+}
+
+pub fn lock<T>(task: &Mutex<T>) -> MutexGuard<'_, T> {
     task.lock().unwrap_or_else(PoisonError::into_inner)
 }

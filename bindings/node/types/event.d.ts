@@ -68,6 +68,8 @@ interface EventOf<K extends Kind> {
   readonly stale: boolean;
   /** The account that the event was received for. Null from a bare `Verifier`. */
   readonly account: string | null;
+  /** Which try of a worker this is, from 1. Outside a worker it is always 1. */
+  readonly attempt: number;
   /** Plain values, which `Event.fromTrusted` turns back into the event. */
   toJSON(): PlainFields<EventOf<K>>;
   /** One line that is safe to log. */

@@ -17,7 +17,7 @@ type ProviderType =
   | 'pulled';
 
 interface ReceiverOptions extends VerifierOptions, InboxOptions {
-  /** A SQLite file's path, `:memory:`, or a `postgres://`, `redis://` or `rediss://` URL. */
+  /** A SQLite file's path, `:memory:`, or the URL of PostgreSQL, MySQL or Redis. */
   store: string | undefined;
   /** Only a note of the opposite environment is ignored. It may be a function of the account. */
   environment: Environment | ((account: string) => Awaitable<Environment>) | undefined;
@@ -43,11 +43,58 @@ interface RouteOptions<Arguments extends unknown[]> {
 }
 
 interface WorkOptions {
-  /** Returns as soon as no event is due, which suits cron. */
+  /** Returns as soon as no event is due. */
   untilIdle?: boolean | undefined;
   /** Stops the worker as SIGTERM does. */
   signal?: AbortSignal | undefined;
+  /** How many events are handled at once. The default is 1. */
+  concurrency?: number | undefined;
+  /** Stops the worker after this long, which suits cron. */
+  maxSeconds?: number | undefined;
+  /** False leaves SIGTERM and SIGINT alone, for a worker inside a web server. */
+  signals?: boolean | undefined;
 }
+
+/** What a run of a worker did. */
+export interface Summary {
+  /** Events whose handlers returned, stale ones included. */
+  readonly handled: number;
+  /** Attempts in which a handler failed. Being put off is no failure. */
+  readonly failed: number;
+  /** Events that became dead. */
+  readonly dead: number;
+}
+
+/** How one delivery, or one attempt of a worker, ended. */
+export interface Observation {
+  /** The same as in a delivery's reply. */
+  readonly outcome: string;
+  readonly provider: Provider;
+  /** That of a refused request is only what the request claimed. */
+  readonly account: string | null;
+  /** Null for a request that was not verified. */
+  readonly event: Event | null;
+  /** Which attempt of a worker this is, from 1. A delivery has none. */
+  readonly attempt: number | null;
+  /** The time of the whole delivery, or of an attempt's handlers. */
+  readonly seconds: number;
+  /** What the handler threw, or else the `FiscalhookError` that decided the outcome, or null. */
+  readonly error: unknown;
+  /** Whether the event is now dead. */
+  readonly dead: boolean;
+}
+
+/**
+ * Throw it in a handler to get the event again after this many seconds. It is no failure, and spends
+ * no attempt. An event that is put off for a day is dead. Inside a request the reply is 503.
+ */
+export class RetryLater extends Error {
+  constructor(seconds: number);
+  readonly seconds: number;
+}
+
+/** Handles several receivers' deferred events in one loop, as `Receiver.work` does for one. */
+export function work(receivers: Iterable<Receiver>, options?: WorkOptions): Promise<Summary>;
 
 /** The HTTP response to a delivery. It tells the sender the outcome and nothing more. */
 export interface Reply {
@@ -77,6 +124,8 @@ export class Receiver {
     handler: (event: Event) => unknown,
     options?: HandlerOptions,
   ): this;
+  /** Adds a function that is told how each delivery and each attempt ended. It is not awaited. */
+  observe(observer: (seen: Observation) => unknown): this;
   /** Takes a request's raw body and its headers, and gives the response, for a failure too. */
   handle(body: Body, headers: RequestHeaders, options?: AccountOption & ClockOptions): Promise<Reply>;
   /** A route for Express 4 or 5, or a listener for `node:http`. It reads the raw body itself. */
@@ -92,6 +141,11 @@ export class Receiver {
   fetch<Context extends unknown[] = []>(
     options?: RouteOptions<[request: Request, ...context: Context]>,
   ): (request: Request, ...context: Context) => Promise<Response>;
-  /** Handles deferred events. On SIGTERM or SIGINT it finishes the one in hand, and resolves. */
-  work(options?: WorkOptions): Promise<void>;
+  /**
+   * Handles deferred events. When it is stopped, it finishes those in hand and resolves. The `void`
+   * lets the result pass for a `Promise<void>`.
+   */
+  work(options?: WorkOptions): Promise<Summary & void>;
+  /** Moves the clock of a `:memory:` store forward, so that a test need not sleep. */
+  advanceClock(seconds: number): void;
 }

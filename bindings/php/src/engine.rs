@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use bridge::{Account, Likeness, ReceiverArguments};
+use bridge::{Account, Failure, Likeness, Log, ReceiverArguments};
 use ext_php_rs::types::Zval;
 use fiscalhook::{Dialect, Result};
 
 use crate::arguments::{self, number, optional_number, setting, text};
+use crate::report;
 use crate::task::Task;
 use crate::zend::{Call, Class, Entry, Function, Type, handler, value};
 
 #[derive(Clone)]
-pub struct Engine(Arc<bridge::Engine>);
+pub struct Engine(pub Arc<bridge::Engine>);
 
 impl Class for Engine {
     const NAME: &str = "Fiscalhook\\Engine";
@@ -46,9 +47,15 @@ impl Class for Engine {
         Function::new("delivery", handler!(delivery))
             .required(&["body", "headers", "findAccount", "now"])
             .returns(Type::object(Task::NAME)),
-        Function::new("worker", handler!(worker))
-            .required(&["untilIdle"])
-            .returns(Type::object(Task::NAME)),
+        Function::new("advanceClock", handler!(advance_clock))
+            .required(&["seconds"])
+            .returns(Type::VOID),
+        Function::new_static("checkDelay", handler!(check_delay))
+            .required(&["seconds"])
+            .returns(Type::VOID),
+        Function::new_static("failedObserverLine", handler!(failed_observer_line))
+            .required(&["error", "trace"])
+            .returns(Type::ARRAY),
         Function::new_static("firstTimeSchema", handler!(first_time_schema))
             .required(&["dialect"])
             .returns(Type::STRING),
@@ -139,15 +146,23 @@ fn delivery(call: &Call) -> Result<Zval> {
         )
     });
     let account = if find_account.is_true() { Account::FromRequest } else { Account::Given(None) };
-    Ok(Task::object(match request {
-        Ok(request) => bridge::Task::delivery(engine, request, account)?,
-        Err(error) => bridge::Task::refusal(engine, error),
-    }))
+    bridge::delivery_task(engine, request.map(|it| (it, account))).map(Task::object)
 }
 
-fn worker(call: &Call) -> Result<Zval> {
-    let [until_idle] = call.arguments();
-    Ok(Task::object(bridge::Task::worker(engine(call)?, until_idle.is_true())))
+fn advance_clock(call: &Call) -> Result<Zval> {
+    let [seconds] = call.arguments();
+    engine(call)?.advance_clock(bridge::seconds("seconds", number(seconds))?).map(|()| Zval::null())
+}
+
+fn check_delay(call: &Call) -> Result<Zval> {
+    let [seconds] = call.arguments();
+    bridge::retry_delay(number(seconds)).map(|_| Zval::null())
+}
+
+fn failed_observer_line(call: &Call) -> Result<Zval> {
+    let [message, trace] = call.arguments().map(arguments::message);
+    let failure = Failure { message: message?.into(), trace: trace?.into(), thrown: None };
+    Ok(report::line(Log::of_failed_observer(&failure)))
 }
 
 fn first_time_schema(call: &Call) -> Result<Zval> {
@@ -163,6 +178,7 @@ fn first_time_insert(call: &Call) -> Result<Zval> {
         ["?", "?"],
         arguments::event(event)?,
         text("scope", scope)?,
+        Default::default(),
     )?;
     if !in_transaction.is_true() {
         return Err(bridge::outside_transaction());

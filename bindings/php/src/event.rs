@@ -39,6 +39,7 @@ impl Class for Event {
         Property("version", INTEGER, |event| value(event.version())),
         Property("stale", Type::BOOL, |event| value(event.stale())),
         Property("account", TEXT, |event| value(event.account())),
+        Property("attempt", Type::INT, |event| value(event.attempt())),
     ];
     const METHODS: &[Function] = &[
         Function::NO_CONSTRUCTOR,

@@ -27,9 +27,13 @@ static STORE: Entry = Entry::new();
 
 /// Throws an error, unless PHP code that we called has already thrown its own.
 pub fn throw(error: &Error) {
-    if ExecutorGlobals::has_exception() {
-        return;
+    if !ExecutorGlobals::has_exception() {
+        // It refuses only what is not an object.
+        let _ = throw_object(object(error));
     }
+}
+
+pub fn object(error: &Error) -> Zval {
     let class = match error.class() {
         ErrorClass::Verification => &VERIFICATION,
         ErrorClass::Config => &CONFIG,
@@ -40,8 +44,7 @@ pub fn throw(error: &Error) {
     set_protected(&mut exception, "message", value(error.to_string()));
     set_protected(&mut exception, CODE, value(error.code().as_str()));
     set_protected(&mut exception, STATUS, value(error.http_status()));
-    // It refuses only what is not an object.
-    let _ = throw_object(value(exception));
+    value(exception)
 }
 
 pub fn register() -> Result<()> {

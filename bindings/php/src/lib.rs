@@ -16,9 +16,11 @@ mod exception;
 mod fiscal;
 mod held;
 mod plain;
+mod report;
 mod sender;
 mod task;
 mod verifier;
+mod worker;
 #[allow(unsafe_code)]
 mod zend;
 
@@ -50,6 +52,7 @@ fn register() -> Result<()> {
     zend::register::<fiscalhook::Entry>()?;
     zend::register::<fiscalhook::Inbox>()?;
     zend::register::<task::Task>()?;
+    zend::register::<worker::Worker>()?;
     zend::register::<engine::Engine>()?;
     zend::register::<connection::Connection>()?;
     zend::register::<fiscalhook::Cnpj>()?;

@@ -25,16 +25,17 @@ pub fn essentials(event: &Event) -> Zval {
         ("signedAt", value(bridge::format_time(event.signed_at()))),
         ("stale", value(event.stale())),
         ("account", value(event.account())),
+        ("attempt", value(event.attempt())),
     ])
 }
 
-/// The core reads only text, booleans and nulls, so anything else stands as a value that it refuses.
+/// The core reads only text, booleans, integers and nulls, so anything else stands as a value that it refuses.
 pub fn read(values: &Zval) -> Result<Event> {
     let scalar = |item: &Zval| match (item.str(), item.bool()) {
         (Some(text), _) => json!(text),
         (_, Some(flag)) => json!(flag),
         _ if item.is_null() => Value::Null,
-        _ => json!([]),
+        _ => item.long().map_or(json!([]), Value::from),
     };
     let members = values.array().into_iter().flat_map(entries);
     Event::from_trusted(

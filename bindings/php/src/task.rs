@@ -1,16 +1,16 @@
-//! The internal `Fiscalhook\Task`: a delivery or a worker, as `lib/src/Internal/Host.php` drives it.
+//! The internal `Fiscalhook\Task`: a delivery or an attempt, as `lib/src/Internal/Host.php` drives it.
 //! The core's `Task` says what each method is for.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use bridge::{Failure, Step};
+use bridge::{Failure, Step, Thrown};
 use ext_php_rs::types::Zval;
 use fiscalhook::{Reply, Result};
 
 use crate::held::{GiveUp, Held};
 use crate::zend::{Call, Class, Entry, Function, Type, handler, new_object, value};
-use crate::{arguments, plain};
+use crate::{arguments, plain, report};
 
 /// No PHP code runs while it is borrowed.
 #[derive(Clone)]
@@ -22,14 +22,18 @@ impl Task {
     }
 }
 
+pub fn script_ended() -> Failure {
+    String::from("the script ended in it, by exit or a fatal error").into()
+}
+
 impl GiveUp for RefCell<bridge::Task> {
     fn give_up(&self) -> Vec<String> {
         let (mut task, mut lines) = (self.borrow_mut(), Vec::new());
-        task.abandon(String::from("the script ended in it, by exit or a fatal error").into());
+        task.abandon(script_ended());
         loop {
-            match task.next(true) {
-                Ok(Step::CallStore) => task.call_store(),
-                Ok(Step::Observe(seen)) => lines.extend(seen.log().map(|log| log.message)),
+            match task.next_step() {
+                Step::CallStore => task.call_store(),
+                Step::Report(report) => lines.extend(report.log().map(|log| log.message)),
                 _ => return lines,
             }
         }
@@ -40,7 +44,7 @@ impl Class for Task {
     const NAME: &str = "Fiscalhook\\Task";
     const METHODS: &[Function] = &[
         Function::NO_CONSTRUCTOR,
-        Function::new("next", handler!(next)).required(&["stop"]).returns(Type::ARRAY),
+        Function::new("next", handler!(next)).returns(Type::ARRAY),
         Function::new("callStore", handler!(|call| change(call, bridge::Task::call_store)))
             .returns(Type::VOID),
         Function::new("foundAccount", handler!(found_account))
@@ -54,7 +58,10 @@ impl Class for Task {
             .returns(Type::VOID),
         Function::new("handled", handler!(|call| change(call, bridge::Task::handled)))
             .returns(Type::VOID),
-        Function::new("failed", handler!(failed)).required(&["error", "trace"]).returns(Type::VOID),
+        Function::new("failed", handler!(failed))
+            .required(&["error", "trace", "number"])
+            .returns(Type::VOID),
+        Function::new("putOff", handler!(put_off)).required(&["seconds"]).returns(Type::VOID),
     ];
 
     fn entry() -> &'static Entry {
@@ -64,10 +71,9 @@ impl Class for Task {
 }
 
 fn next(call: &Call) -> Result<Zval> {
-    let [stop] = call.arguments();
     let Task(task) = call.this()?;
-    let step = task.borrow_mut().next(stop.is_true());
-    let (name, argument) = match step? {
+    let step = task.borrow_mut().next_step();
+    let (name, argument) = match step {
         Step::FindAccount => ("account", Zval::null()),
         Step::FindSecrets(account) => ("secrets", value(account)),
         Step::FindEnvironment(account) => ("environment", value(account)),
@@ -76,11 +82,7 @@ fn next(call: &Call) -> Result<Zval> {
         }
         Step::CallStore => ("store", Zval::null()),
         Step::Sleep(pause) => ("sleep", value(pause.as_micros() as i64)),
-        Step::Observe(observation) => {
-            let line =
-                observation.log().map(|log| vec![log.level.as_str().to_owned(), log.message]);
-            ("observe", value(line))
-        }
+        Step::Report(report) => ("report", report::fields(&report)),
         Step::Done(reply) => ("done", reply.map_or_else(Zval::null, reply_fields)),
     };
     Ok(value(vec![value(name), argument]))
@@ -112,10 +114,19 @@ fn found_environment(call: &Call) -> Result<Zval> {
     change(call, |task| task.found_environment(name.str().unwrap_or_default().parse()))
 }
 
+/// The library keeps the exception under `number`, until a report names it.
 fn failed(call: &Call) -> Result<Zval> {
-    let [message, trace] = call.arguments().map(arguments::message);
-    let failure = Failure { message: message?.into(), trace: trace?.into() };
+    let [error, trace, number] = call.arguments();
+    let thrown = Thrown(arguments::number(number) as u32);
+    let failure =
+        thrown.failure(arguments::message(error)?.into(), arguments::message(trace)?.into());
     change(call, |task| task.failed(failure))
+}
+
+fn put_off(call: &Call) -> Result<Zval> {
+    let [seconds] = call.arguments();
+    let delay = bridge::retry_delay(arguments::number(seconds))?;
+    change(call, |task| task.put_off(delay))
 }
 
 fn change(call: &Call, operation: impl FnOnce(&mut bridge::Task)) -> Result<Zval> {

@@ -5,7 +5,7 @@ declare(strict_types=1);
 namespace Fiscalhook;
 
 /**
- * A Receiver without its handlers. Each delivery and each worker is a Task on it.
+ * A Receiver without its handlers. Each delivery and each attempt is a Task on it.
  *
  * @internal It changes with the library, in any release.
  */
@@ -53,7 +53,16 @@ final class Engine
     {
     }
 
-    public function worker(mixed $untilIdle): Task
+    public function advanceClock(mixed $seconds): void
+    {
+    }
+
+    public static function checkDelay(mixed $seconds): void
+    {
+    }
+
+    /** @return array{string, string} The level and the message. */
+    public static function failedObserverLine(mixed $error, mixed $trace): array
     {
     }
 

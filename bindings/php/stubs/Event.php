@@ -59,6 +59,9 @@ final class Event implements \JsonSerializable
     /** The account that the event was received for. */
     public readonly ?string $account;
 
+    /** Which try of a worker this is, from 1. Outside a worker it is always 1. */
+    public readonly int $attempt;
+
     private function __construct()
     {
     }

@@ -4,7 +4,7 @@ declare(strict_types=1);
 
 namespace Fiscalhook;
 
-/** @internal One delivery, or one run of a worker. It says what the library must do next. */
+/** @internal One delivery, or one attempt of a worker. It says what the library must do next. */
 final class Task
 {
     private function __construct()
@@ -12,7 +12,7 @@ final class Task
     }
 
     /** @return array{string, mixed} The step's name and its argument. */
-    public function next(mixed $stop): array
+    public function next(): array
     {
     }
 
@@ -36,7 +36,11 @@ final class Task
     {
     }
 
-    public function failed(mixed $error, mixed $trace): void
+    public function failed(mixed $error, mixed $trace, mixed $number): void
+    {
+    }
+
+    public function putOff(mixed $seconds): void
     {
     }
 }

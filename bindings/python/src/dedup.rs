@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use crate::convert::{argument, native};
 use crate::error::{Result, blocking};
 use crate::event::Event;
-use crate::task::log;
+use crate::report::log;
 
 /// Remembers which events are done or being handled, for programs with their own loop.
 ///

@@ -8,13 +8,12 @@ use pyo3::prelude::*;
 use crate::convert::argument;
 use crate::convert::headers::HeaderReader;
 use crate::error::{Result, split};
-use crate::reply::Reply;
-use crate::task::{Argument, Task};
+use crate::task::Task;
 
 /// A receiver without its handlers.
 #[pyclass(frozen, module = "fiscalhook._native")]
 pub struct Engine {
-    core: Arc<bridge::Engine>,
+    pub core: Arc<bridge::Engine>,
     headers: HeaderReader,
 }
 
@@ -76,14 +75,19 @@ impl Engine {
         Ok(self.core.check_accounts(named)?)
     }
 
-    /// The reply to a body of this size, if that is too large.
-    fn refuse_size(&self, py: Python<'_>, bytes: f64) -> Result<Option<Reply>> {
-        self.core.check_size(bytes as usize).err().map(|error| self.refuse(py, error)).transpose()
+    fn advance_clock(&self, seconds: &Bound<'_, PyAny>) -> Result<()> {
+        Ok(self.core.advance_clock(bridge::seconds("seconds", argument::number(seconds))?)?)
     }
 
-    /// The reply when something ahead of the route has read the body and kept no copy.
-    fn refuse_consumed(&self, py: Python<'_>) -> Result<Reply> {
-        self.refuse(py, bridge::body_not_raw())
+    /// The task that refuses a body of this size, if that is too large.
+    fn refuse_size(&self, bytes: f64) -> Option<Task> {
+        let error = self.core.check_size(bytes as usize).err()?;
+        Some(Task(bridge::Task::refusal(&self.core, error)))
+    }
+
+    /// The task for when something ahead of the route has read the body and kept no copy.
+    fn refuse_consumed(&self) -> Task {
+        Task(bridge::Task::refusal(&self.core, bridge::body_not_raw()))
     }
 
     /// With `find_account`, the task asks for the account, and `account` is not read.
@@ -103,22 +107,6 @@ impl Engine {
             };
             Ok((self.core.request(&body, &headers, Some(argument::now(now)?))?, account))
         });
-        Ok(Task(match split(read)? {
-            Ok((request, account)) => bridge::Task::delivery(&self.core, request, account)?,
-            Err(error) => bridge::Task::refusal(&self.core, error),
-        }))
-    }
-
-    fn worker(&self, until_idle: &Bound<'_, PyAny>) -> Result<Task> {
-        Ok(Task(bridge::Task::worker(&self.core, argument::flag("until_idle", until_idle)?)))
-    }
-}
-
-impl Engine {
-    fn refuse(&self, py: Python<'_>, error: fiscalhook::Error) -> Result<Reply> {
-        match Task(bridge::Task::refusal(&self.core, error)).next(py, false)? {
-            (_, Some(Argument::Reply(reply))) => Ok(reply),
-            _ => unreachable!("a refusal is answered at once"),
-        }
+        Ok(Task(bridge::delivery_task(&self.core, split(read)?)?))
     }
 }

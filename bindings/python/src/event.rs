@@ -136,6 +136,12 @@ impl Event {
         self.core.account()
     }
 
+    /// Which try of a worker this is, from 1. Outside a worker it is always 1.
+    #[getter]
+    fn attempt(&self) -> u32 {
+        self.core.attempt()
+    }
+
     /// Every field as a plain JSON value: times, the total and the body are text.
     fn to_dict<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
         guard(|| json::plain(py, &self.core))
@@ -158,6 +164,7 @@ impl Event {
             values.set_item("signed_at", bridge::format_time(self.core.signed_at()))?;
             values.set_item("stale", self.stale())?;
             values.set_item("account", self.account())?;
+            values.set_item("attempt", self.attempt())?;
             Ok((py.get_type::<Self>().getattr("from_trusted")?, (values,)))
         })
     }

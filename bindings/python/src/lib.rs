@@ -14,11 +14,13 @@ mod fiscal;
 mod inbox;
 mod note;
 mod reply;
+mod report;
 mod seen;
 mod sender;
 mod task;
 mod testing;
 mod verifier;
+mod worker;
 
 #[pyo3::pymodule]
 mod _native {
@@ -32,11 +34,13 @@ mod _native {
         inbox::{Entry, Inbox},
         note::Note,
         reply::Reply,
+        report::{Report, failed_observer_line, signal_line},
         seen::{first_time_insert, first_time_schema, outside_transaction},
         sender::{RetrySchedule, sign},
-        task::Task,
+        task::{Task, retry_delay},
         testing::delivery,
         verifier::Verifier,
+        worker::{SecondSignal, Worker, not_receivers},
     };
 
     #[pymodule_init]

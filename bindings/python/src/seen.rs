@@ -24,7 +24,13 @@ pub fn first_time_insert(
 ) -> Result<(String, [String; 2])> {
     guard(|| {
         let (event, scope) = (Event::core(event)?, argument::text("scope", scope)?);
-        Ok(bridge::first_time_insert(dialect.parse()?, [placeholder; 2], event, scope)?)
+        Ok(bridge::first_time_insert(
+            dialect.parse()?,
+            [placeholder; 2],
+            event,
+            scope,
+            Default::default(),
+        )?)
     })
 }
 

@@ -1,14 +1,17 @@
-//! A delivery or a worker, as `_host.py` drives it.
+//! A delivery or an attempt, as `_host.py` drives it.
 
-use bridge::{Log, Step};
+use std::sync::Arc;
+
+use bridge::Step;
 use pyo3::prelude::*;
 
 use crate::convert::argument;
 use crate::error::{Result, split};
 use crate::event::Event;
 use crate::reply::Reply;
+use crate::report::Report;
 
-/// One delivery, or one run of a worker. The core's `Task` says what each method is for.
+/// One delivery, or one attempt of a worker. The core's `Task` says what each method is for.
 #[pyclass(module = "fiscalhook._native")]
 pub struct Task(pub bridge::Task);
 
@@ -19,28 +22,23 @@ pub enum Argument {
     Job(Event, Vec<usize>),
     Seconds(f64),
     Reply(Reply),
+    Report(Report),
 }
 
 #[pymethods]
 impl Task {
-    /// Writes any log lines that are due, and returns the step after them.
-    pub fn next(&mut self, py: Python<'_>, stop: bool) -> Result<(&'static str, Option<Argument>)> {
-        loop {
-            return Ok(match self.0.next(stop)? {
-                Step::FindAccount => ("account", None),
-                Step::FindSecrets(account) => ("secrets", Some(Argument::Account(account))),
-                Step::FindEnvironment(account) => ("environment", Some(Argument::Account(account))),
-                Step::RunHandlers(event, routes) => {
-                    ("handlers", Some(Argument::Job(event.into(), routes)))
-                }
-                Step::CallStore => ("store", None),
-                Step::Sleep(pause) => ("sleep", Some(Argument::Seconds(pause.as_secs_f64()))),
-                Step::Done(reply) => ("done", reply.map(|reply| Argument::Reply(Reply(reply)))),
-                Step::Observe(observation) => {
-                    observation.log().map(|line| log(py, line)).transpose()?;
-                    continue;
-                }
-            });
+    fn next(&mut self) -> (&'static str, Option<Argument>) {
+        match self.0.next_step() {
+            Step::FindAccount => ("account", None),
+            Step::FindSecrets(account) => ("secrets", Some(Argument::Account(account))),
+            Step::FindEnvironment(account) => ("environment", Some(Argument::Account(account))),
+            Step::RunHandlers(event, routes) => {
+                ("handlers", Some(Argument::Job(event.into(), routes)))
+            }
+            Step::CallStore => ("store", None),
+            Step::Sleep(pause) => ("sleep", Some(Argument::Seconds(pause.as_secs_f64()))),
+            Step::Report(report) => ("report", Some(Argument::Report(Report(report)))),
+            Step::Done(reply) => ("done", reply.map(|reply| Argument::Reply(Reply(reply)))),
         }
     }
 
@@ -63,21 +61,28 @@ impl Task {
         Ok(())
     }
 
-    fn failed(&mut self, error: &Bound<'_, PyAny>, trace: &Bound<'_, PyAny>) {
-        self.0.failed(failure(error, trace));
+    fn failed(&mut self, error: &Bound<'_, PyAny>) {
+        self.0.failed(failure(error));
     }
 
-    fn abandon(&mut self, error: &Bound<'_, PyAny>, trace: &Bound<'_, PyAny>) {
-        self.0.abandon(failure(error, trace));
+    fn put_off(&mut self, seconds: f64) -> Result<()> {
+        self.0.put_off(bridge::retry_delay(seconds)?);
+        Ok(())
+    }
+
+    fn abandon(&mut self, error: &Bound<'_, PyAny>) {
+        self.0.abandon(failure(error));
     }
 }
 
-/// A trace is taken as any object, since a file's name in it may not be UTF-8.
-fn failure(error: &Bound<'_, PyAny>, trace: &Bound<'_, PyAny>) -> bridge::Failure {
-    bridge::Failure { message: argument::failure(error), trace: trace.to_string() }
+/// It has no trace, because `_reports.py` gives the logger the exception itself.
+pub fn failure(error: &Bound<'_, PyAny>) -> bridge::Failure {
+    let thrown = Arc::new(PyErr::from_value(error.clone()));
+    bridge::Failure { thrown: Some(thrown), ..argument::failure(error).into() }
 }
 
-pub fn log(py: Python<'_>, Log { level, message }: Log) -> PyResult<()> {
-    let logger = py.import("logging")?.call_method1("getLogger", ("fiscalhook",))?;
-    logger.call_method1(level.as_str(), (message,)).map(drop)
+/// Checks the argument of `RetryLater`.
+#[pyfunction]
+pub fn retry_delay(seconds: &Bound<'_, PyAny>) -> Result<f64> {
+    Ok(bridge::retry_delay(argument::number(seconds))?.as_secs_f64())
 }

@@ -10,8 +10,8 @@ use Fiscalhook\Internal\Host;
 use Fiscalhook\Internal\Log;
 use Fiscalhook\Internal\Output;
 use Fiscalhook\Internal\Psr15Handler;
+use Fiscalhook\Internal\Reports;
 use Fiscalhook\Internal\Request;
-use Fiscalhook\Internal\StopSignals;
 use Psr\Http\Message\ResponseFactoryInterface;
 use Psr\Http\Message\ResponseInterface;
 use Psr\Http\Message\ServerRequestInterface;
@@ -67,7 +67,8 @@ final class Receiver
     ) {
         // Only an object counts as a function: a secret may happen to be a function's name.
         $lookup = is_object($secrets) && is_callable($secrets) ? $secrets(...) : null;
-        $this->host = new Host(new Log($logger), $lookup, $environment instanceof Closure ? $environment : null);
+        $reports = new Reports(new Log($logger));
+        $this->host = new Host($reports, $lookup, $environment instanceof Closure ? $environment : null);
         try {
             Extension::check();
             $this->engine = new Engine(
@@ -108,6 +109,18 @@ final class Receiver
     }
 
     /**
+     * Adds an observer, which is told how each delivery and each attempt ended. If it throws, that
+     * is logged and changes nothing.
+     *
+     * @param callable(Observation): mixed $observer
+     */
+    public function observe(callable $observer): self
+    {
+        $this->host->reports->observers[] = $observer;
+        return $this;
+    }
+
+    /**
      * Takes a delivery, and returns the response to give, for a failure too.
      *
      * @param string $body The bytes as they arrived.
@@ -135,7 +148,8 @@ final class Receiver
         // With display_errors on, an uncaught exception would go out as 200.
         Output::setStatus(500);
         if (headers_sent($file, $line)) {
-            $this->host->log->write('error', "respond() could not set the status: remove the output at $file:$line");
+            $message = "respond() could not set the status: remove the output at $file:$line";
+            $this->host->reports->log->write('error', $message);
         }
         Output::send($this->answer(Request::fromGlobals(), $account));
     }
@@ -191,20 +205,29 @@ final class Receiver
     }
 
     /**
-     * Handles deferred events until SIGTERM or SIGINT, or with `$untilIdle` until none is due.
-     * Where pcntl is loaded, a signal lets the event in hand finish.
+     * `Fiscalhook\work` on this receiver alone.
      *
+     * @param (Closure(): bool)|null $stop
      * @throws ConfigException
      * @throws StoreException Only with `$untilIdle`: otherwise an outage is waited out.
      */
-    public function work(bool $untilIdle = false): void
+    public function work(
+        bool $untilIdle = false,
+        int|float|null $maxSeconds = null,
+        ?Closure $stop = null,
+        bool $signals = true,
+    ): Summary {
+        return work([$this], $untilIdle, $maxSeconds, $stop, $signals);
+    }
+
+    /**
+     * Moves the clock of a `:memory:` store forward, so that a test need not sleep.
+     *
+     * @throws ConfigException
+     */
+    public function advanceClock(int|float $seconds): void
     {
-        $signals = new StopSignals();
-        try {
-            $this->host->drive($this->engine->worker($untilIdle), signals: $signals);
-        } finally {
-            $signals->restore();
-        }
+        $this->engine->advanceClock($seconds);
     }
 
     /**

@@ -21,7 +21,10 @@ from fiscalhook._native import (
     first_time_schema,
     sign,
 )
-from fiscalhook._receiver import Receiver
+from fiscalhook._receiver import Receiver, work, work_async
+from fiscalhook._reports import Observation
+from fiscalhook._retry_later import RetryLater
+from fiscalhook._worker import Summary
 
 __all__ = [
     "AccessKey",
@@ -34,16 +37,21 @@ __all__ = [
     "FiscalhookError",
     "Inbox",
     "Note",
+    "Observation",
     "Receiver",
     "Reply",
+    "RetryLater",
     "RetrySchedule",
     "StoreError",
+    "Summary",
     "VerificationError",
     "Verifier",
     "first_time",
     "first_time_schema",
     "sign",
     "testing",
+    "work",
+    "work_async",
 ]
 
 if TYPE_CHECKING:

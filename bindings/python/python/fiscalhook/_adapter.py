@@ -37,12 +37,12 @@ def read(
     hooks: Receiver, headers: Mapping[str, str], read_some: Callable[[int], bytes]
 ) -> bytes | Reply:
     """Reads a body, or refuses it as soon as it is known to be too large."""
-    if refusal := hooks._engine.refuse_size(declared_size(headers)):
+    if refusal := hooks._refuse_size(declared_size(headers)):
         return refusal
     body = bytearray()
     while chunk := read_some(_CHUNK):
         body += chunk
-        if refusal := hooks._engine.refuse_size(len(body)):
+        if refusal := hooks._refuse_size(len(body)):
             return refusal
     return bytes(body)
 

@@ -1,43 +1,77 @@
-"""Stops workers on SIGTERM and SIGINT, between two events."""
+"""Stops workers on SIGTERM and SIGINT, and tells whoever was listening before them."""
 
+import functools
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from types import FrameType
+
+from fiscalhook._native import SecondSignal, signal_line
+from fiscalhook._reports import log
 
 
 @dataclass(eq=False)
-class Stop:
+class Signalled:
     """A plain flag: an `Event` takes a lock, which a signal handler must not."""
 
-    requested: bool = False
+    received: bool = False
+    # What an earlier handler raised, such as `SystemExit`. It waits until the worker has finished.
+    raised: BaseException | None = None
 
 
 # Async workers share the main thread, and one signal must stop them all.
-_workers: set[Stop] = set()
-_earlier_handlers = ExitStack()
+_workers: set[Signalled] = set()
+_installed = ExitStack()
 
 
 @contextmanager
-def stop_on_signals() -> Iterator[Stop]:
-    stop = Stop()
-    if threading.current_thread() is not threading.main_thread():
-        yield stop
+def stop_on_signals(wanted: bool) -> Iterator[Signalled]:
+    signalled = Signalled()
+    if not wanted or threading.current_thread() is not threading.main_thread():
+        yield signalled
         return
-    _workers.add(stop)
+    _workers.add(signalled)
     if len(_workers) == 1:
         for number in (signal.SIGTERM, signal.SIGINT):
-            earlier = signal.signal(number, _request_stop) or signal.SIG_DFL
-            _earlier_handlers.callback(signal.signal, number, earlier)
+            _installed.enter_context(_handling(number))
+        _installed.callback(SecondSignal().disarm)
     try:
-        yield stop
+        yield signalled
     finally:
-        _workers.remove(stop)
+        _workers.remove(signalled)
         if not _workers:
-            _earlier_handlers.close()
+            _installed.close()
+    if signalled.raised:
+        raise signalled.raised
 
 
-def _request_stop(*_: object) -> None:
-    for stop in _workers:
-        stop.requested = True
+@contextmanager
+def _handling(number: signal.Signals) -> Iterator[None]:
+    earlier = signal.getsignal(number) or signal.SIG_DFL
+
+    def handle(_: int, frame: FrameType | None) -> None:
+        for worker in _workers:
+            worker.received = True
+        log(*signal_line(number.name))
+        try:
+            if callable(earlier) and not _only_interrupts(earlier):
+                earlier(number, frame)
+        except BaseException as error:
+            for worker in _workers:
+                worker.raised = error
+
+    signal.signal(number, handle)
+    try:
+        yield
+    finally:
+        if signal.getsignal(number) is handle:
+            signal.signal(number, earlier)
+
+
+def _only_interrupts(handler: object) -> bool:
+    """Python's and `asyncio.run`'s own handlers of SIGINT would cut the events in hand short."""
+    if isinstance(handler, functools.partial):
+        return handler.func.__module__ == "asyncio.runners"
+    return handler is signal.default_int_handler

@@ -1,6 +1,6 @@
 """Stack traces that are safe to log.
 
-`exc_info` would print an exception's message as it is. That often quotes the event, so a line break
+`logging` would print an exception's message as it is. That often quotes the event, so a line break
 in a `ref` could forge a log line.
 """
 

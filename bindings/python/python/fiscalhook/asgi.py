@@ -57,11 +57,10 @@ class _App:
         await _respond(send, reply.status, reply.headers, reply.body)
 
     async def _read(self, scope: _Scope, receive: _Receive) -> bytes | Reply:
-        engine = self.hooks._engine
         headers = {
             name.decode("latin-1"): text.decode("latin-1") for name, text in scope["headers"]
         }
-        if refusal := engine.refuse_size(_adapter.declared_size(headers)):
+        if refusal := self.hooks._refuse_size(_adapter.declared_size(headers)):
             return refusal
         body, more = bytearray(), True
         while more:
@@ -70,15 +69,15 @@ class _App:
                 message = await asyncio.wait_for(receive(), patience)
             except asyncio.TimeoutError:
                 if not body:
-                    return engine.refuse_consumed()
+                    return self.hooks._refuse_consumed()
                 raise _CutShortError from None
             if message["type"] != "http.request":
                 raise _CutShortError
             body += message.get("body", b"")
             more = message.get("more_body", False)
-            if refusal := engine.refuse_size(len(body)):
+            if refusal := self.hooks._refuse_size(len(body)):
                 return refusal
-        return engine.refuse_consumed() if not body and _adapter.has_body(headers) else bytes(body)
+        return self.hooks._refuse_consumed() if not body and _adapter.has_body(headers) else bytes(body)
 
     async def _handle(self, scope: _Scope, body: bytes) -> Reply:
         find_account = (self.account, scope) if self.account else None

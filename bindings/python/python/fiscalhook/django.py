@@ -49,7 +49,7 @@ def _read(hooks: Receiver, request: HttpRequest) -> bytes | Reply:
     body = _adapter.read(hooks, request.headers, request.read)
     if body == b"" and _adapter.has_body(request.headers):
         try:
-            return request.body or hooks._engine.refuse_consumed()
+            return request.body or hooks._refuse_consumed()
         except RawPostDataException:
-            return hooks._engine.refuse_consumed()
+            return hooks._refuse_consumed()
     return body

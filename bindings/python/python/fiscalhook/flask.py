@@ -44,5 +44,5 @@ def _read(hooks: Receiver, request: flask.Request) -> bytes | Reply:
         flask.abort(400)  # The client left mid-body.
     if body == b"" and opened_before and _adapter.has_body(headers):
         # `get_data` and `get_json` keep what they read. The form parser does not.
-        return request.get_data() or hooks._engine.refuse_consumed()
+        return request.get_data() or hooks._refuse_consumed()
     return body

@@ -35,13 +35,16 @@ fn loads<'py>(py: Python<'py>, json: &str) -> JsonResult<Bound<'py, PyAny>> {
     parser.python_parse(py, json.as_bytes())
 }
 
-/// A mapping's text, booleans and `None`s, which is all that `Event::from_trusted` reads. Any other
-/// value becomes an empty array, for the core to ignore or refuse.
+/// A mapping's text, booleans, integers and `None`s, which is all that `Event::from_trusted` reads.
+/// Any other value becomes an empty array, for the core to ignore or refuse.
 pub fn scalars(values: &Bound<'_, PyAny>) -> Result<Value> {
     let Ok(values) = values.cast::<PyMapping>() else { return Ok(Value::Null) };
     let scalar = |value: &Bound<'_, PyAny>| match argument::as_text(value) {
         Some(text) => Value::from(text),
-        None => value.extract::<Option<bool>>().map_or(Value::Array(Vec::new()), Value::from),
+        None => match value.extract::<Option<bool>>() {
+            Ok(flag) => Value::from(flag),
+            Err(_) => value.extract::<i64>().map_or(Value::Array(Vec::new()), Value::from),
+        },
     };
     Ok(members(values)?
         .iter()

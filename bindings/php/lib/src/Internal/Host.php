@@ -7,12 +7,13 @@ namespace Fiscalhook\Internal;
 use Closure;
 use Fiscalhook\Event;
 use Fiscalhook\Reply;
+use Fiscalhook\RetryLaterException;
 use Fiscalhook\Task;
 use SensitiveParameter;
 use Throwable;
 
 /**
- * Does the steps that the core asks for: it calls the user's code or the store, logs, or sleeps.
+ * Does the steps that the core asks for: it calls the user's code or the store, reports, or sleeps.
  *
  * @internal
  */
@@ -22,27 +23,24 @@ final class Host
     public array $handlers = [];
 
     public function __construct(
-        public readonly Log $log,
+        public readonly Reports $reports,
         #[SensitiveParameter] private readonly ?Closure $findSecrets,
         private readonly ?Closure $findEnvironment,
     ) {
     }
 
-    /** Drives one delivery or one worker to its end, and returns its reply, if it has one. */
-    public function drive(
-        Task $task,
-        #[SensitiveParameter] ?Closure $findAccount = null,
-        ?StopSignals $signals = null,
-    ): ?Reply {
+    /** Drives one delivery or one attempt to its end, and returns its reply, if it has one. */
+    public function drive(Task $task, #[SensitiveParameter] ?Closure $findAccount = null): ?Reply
+    {
         while (true) {
-            [$step, $argument] = $task->next($signals?->received());
+            [$step, $argument] = $task->next();
             if ($step === 'done') {
                 return $argument ? new Reply(...$argument) : null;
             }
             match ($step) {
                 'store' => $task->callStore(),
                 'sleep' => usleep($argument),
-                'observe' => $argument && $this->log->write(...$argument),
+                'report' => $this->reports->passOn(...$argument),
                 default => $this->callUser($task, $step, $argument, $findAccount),
             };
         }
@@ -68,8 +66,10 @@ final class Host
                 }
                 $task->handled();
             }
+        } catch (RetryLaterException $later) {
+            $task->putOff($later->seconds);
         } catch (Throwable $error) {
-            $task->failed($error, '; ' . Log::trace($error));
+            $this->reports->failed($task, $error);
         }
     }
 }

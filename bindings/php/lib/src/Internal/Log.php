@@ -18,11 +18,11 @@ final class Log
     {
     }
 
-    public function write(string $level, string $message): void
+    public function write(string $level, string $message, ?Throwable $error = null): void
     {
         try {
             if ($this->logger) {
-                $this->logger->log($level, $message);
+                $this->logger->log($level, $message, $error ? ['exception' => $error] : []);
                 return;
             }
         } catch (Throwable) {
@@ -33,10 +33,7 @@ final class Log
         }
     }
 
-    /**
-     * One line, without messages or arguments: they may hold a secret or an event's line breaks.
-     * For the same reason a logger is not given the exception itself.
-     */
+    /** One line, without messages or arguments: they may hold a secret or an event's line breaks. */
     public static function trace(Throwable $error): string
     {
         $trace = get_debug_type($error) . " at {$error->getFile()}:{$error->getLine()}";
