@@ -8,7 +8,7 @@ from pathlib import Path
 
 from support.command import Platform
 from support.rows import query
-from support.servers import new_database, program, run
+from support.servers import is_mysql, mysql_login, new_database, program, run, sql
 
 import fiscalhook
 
@@ -21,20 +21,23 @@ CENTURY = 100 * 365 * 86_400
 def new_store(engine, directory):
     if engine == "sqlite":
         return str(directory / "store.db")
-    return new_database(os.environ["FISCALHOOK_TEST_POSTGRES"])
+    return new_database(os.environ[f"FISCALHOOK_TEST_{engine.upper()}"])
 
 
 def archive_of(store, part):
     """Where a store of this one's schema version is kept."""
     version = query(store, f"SELECT max(version) FROM fiscalhook_schema WHERE name LIKE '{part}%'")
-    is_postgres = store.startswith("postgres://")
-    return STORES / f"{part}-{version}.{'postgres.sql' if is_postgres else 'sqlite.bin'}"
+    scheme, is_url, _ = store.partition("://")
+    return STORES / f"{part}-{version}.{f'{scheme}.sql' if is_url else 'sqlite.bin'}"
 
 
 def save(store, archive):
     if store.startswith("postgres://"):
         dump = run(program("pg_dump"), "--no-owner", store)
         archive.write_text(re.sub(r"^(--|\\(un)?restrict).*\n|^\n", "", dump, flags=re.M))
+    elif is_mysql(store):
+        dump = run(program("mariadb-dump"), *mysql_login(store), "--compact", "--hex-blob")
+        archive.write_text(re.sub(r"^/\*.*\n", "", dump, flags=re.M))
     else:
         query(store, f"VACUUM INTO '{archive}'")
 
@@ -43,6 +46,9 @@ def restore(archive, directory):
     store = new_store(archive.suffixes[0][1:], directory)
     if store.startswith("postgres://"):
         run(program("psql"), store, "-Xq", "-v", "ON_ERROR_STOP=1", "-f", archive)
+    elif is_mysql(store):
+        # The dump has values for the generated columns, which only a lax mode ignores.
+        sql(store, f"SET sql_mode = ''; {archive.read_text()}")
     else:
         shutil.copy(archive, store)
     return store

@@ -121,5 +121,6 @@ STORES.mkdir(exist_ok=True)
 for engine in ("sqlite", "postgres"):
     record_sql("dedup", fill_dedup, engine)
     record_sql("outbox", fill_outbox, engine)
+record_sql("dedup", fill_dedup, "mysql")
 record_redis()
 record_values()

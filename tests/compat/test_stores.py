@@ -99,3 +99,9 @@ def test_the_current_schemas_have_their_archives(engine, tmp_path):
     with archive.platform_on(store):
         for part in ("dedup", "outbox"):
             assert archive.archive_of(store, part).exists(), "run `make archive`"
+
+
+def test_the_current_mysql_schema_has_its_archive(tmp_path):
+    store = archive.new_store("mysql", tmp_path)
+    Inbox(store).counts()
+    assert archive.archive_of(store, "dedup").exists(), "run `make archive`"

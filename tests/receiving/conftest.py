@@ -9,7 +9,7 @@ def language(request):
     return request.param
 
 
-@pytest.fixture(params=["sqlite", "postgres", "redis"])
+@pytest.fixture(params=["sqlite", "postgres", "mysql", "redis"])
 def site(request, tmp_path):
     """A site on each store. A test narrows the list by parametrizing `site` indirectly."""
     if request.param == "sqlite":
@@ -22,8 +22,8 @@ def site(request, tmp_path):
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    """An empty home directory, and none of libpq's variables."""
+    """An empty home directory, and none of libpq's or MySQL's variables."""
     monkeypatch.setenv("HOME", str(tmp_path))
-    for name in [name for name in os.environ if name.startswith("PG")]:
+    for name in [name for name in os.environ if name.startswith(("PG", "MYSQL_"))]:
         monkeypatch.delenv(name)
     return tmp_path

@@ -13,12 +13,11 @@ from support.examples import PHP
 from support.probes import APPS, Site, send_at_once
 from support.processes import wait_until
 from support.proxy import Proxy
-from support.servers import PgBouncer, Postgres, Redis, new_database, run, sql
-from support.stores import receiver, sessions, status, table_locked
+from support.servers import MariaDb, PgBouncer, Postgres, Redis, new_database, run, sql
+from support.stores import receiver, sessions, status, table_locked, waiting
 
 import fiscalhook
 
-WAITING = "wait_event_type = 'Lock'"
 TENANTS = {
     "python": [sys.executable, APPS / "tenants.py"],
     "node": ["node", APPS / "tenants.js"],
@@ -26,12 +25,12 @@ TENANTS = {
 }
 
 
-@pytest.fixture
-def database():
-    return new_database(os.environ["FISCALHOOK_TEST_POSTGRES"])
+@pytest.fixture(params=["POSTGRES", "MYSQL"])
+def database(request):
+    return new_database(os.environ[f"FISCALHOOK_TEST_{request.param}"])
 
 
-@pytest.fixture(params=["POSTGRES", "REDIS"])
+@pytest.fixture(params=["POSTGRES", "MYSQL", "REDIS"])
 def proxy(request):
     with Proxy(os.environ[f"FISCALHOOK_TEST_{request.param}"]) as proxy:
         yield proxy
@@ -39,6 +38,7 @@ def proxy(request):
 
 def test_150_tenants_share_one_connection_however_they_spell_it(proxy, language):
     other = proxy.url.replace("postgres:/", "postgresql+psycopg:/").replace("redis:/", "valkey:/")
+    other = other.replace("mysql:/", "mariadb+pymysql:/")
     spellings = [proxy.url, other, f"{proxy.url}?socket_timeout=5"]
     lines = [
         json.dumps([store, sent.body.decode(), sent.headers])
@@ -67,8 +67,8 @@ def test_a_table_lock_piles_up_no_connections(database, tmp_path, language):
             for _ in range(2):
                 crowd = [delivery() for _ in range(60 if language == "python" else 12)]
                 assert set(send_at_once([endpoint], crowd)) == {(503, "store_unavailable")}
-                wait_until(lambda: not sessions(database, WAITING), "the queries to end", 2)
-                assert sessions(database, "application_name = 'fiscalhook'") <= 48
+                wait_until(lambda: not waiting(database), "the queries to end", 2)
+                assert sessions(database) <= 1 + 48  # The lock's holder, and four a process.
         assert endpoint.send(delivery()) == (200, "handled")
 
 
@@ -84,19 +84,20 @@ def test_an_abandoned_query_is_cancelled(route):
         assert status(hooks) == 200
         with table_locked(direct), ThreadPoolExecutor() as threads:
             blocked = threads.submit(status, hooks)
-            wait_until(lambda: sessions(direct, WAITING), "the query to wait")
+            wait_until(lambda: waiting(direct), "the query to wait")
             assert blocked.result() == 503
-            wait_until(lambda: not sessions(direct, WAITING), "the query to end", 2)
+            wait_until(lambda: not waiting(direct), "the query to end", 2)
         assert status(hooks) == 200
 
 
-def test_a_server_that_freezes_in_a_query_still_gives_503_in_time():
-    with Postgres() as server, ThreadPoolExecutor() as threads:
+@pytest.mark.parametrize("kind", [Postgres, MariaDb])
+def test_a_server_that_freezes_in_a_query_still_gives_503_in_time(kind):
+    with kind() as server, ThreadPoolExecutor() as threads:
         hooks = receiver(server.url)
         assert status(hooks) == 200
         with table_locked(server.url):
             started, blocked = time.monotonic(), threads.submit(status, hooks)
-            wait_until(lambda: sessions(server.url, WAITING), "the query to wait")
+            wait_until(lambda: waiting(server.url), "the query to wait")
             server.freeze()
             reply, seconds = blocked.result(), time.monotonic() - started
             server.thaw()
@@ -110,13 +111,13 @@ def test_slow_reports_leave_connections_for_deliveries(database):
         assert status(hooks) == 200
         with table_locked(database):
             reports = [threads.submit(inbox.list) for _ in range(8)]
-            wait_until(lambda: sessions(database, WAITING) >= 2, "the reports to wait")
+            wait_until(lambda: waiting(database) >= 2, "the reports to wait")
             sent = threads.submit(status, hooks)
-            wait_until(lambda: sessions(database, WAITING) == 3, "the delivery to connect")
+            wait_until(lambda: waiting(database) == 3, "the delivery to connect")
             # The delivery fails on the lock too. The reports keep their connections.
             assert sent.result() == 503
             accepted = proxy.accepted
-            assert sessions(database, WAITING) == 2
+            assert waiting(database) == 2
         assert [report.result() for report in reports] == [[]] * 8
         assert status(hooks) == 200
         assert proxy.accepted == accepted
@@ -150,6 +151,7 @@ def test_a_forgotten_connection_to_a_pooler_is_replaced_too():
         assert status(hooks) == 200
 
 
+@pytest.mark.parametrize("database", ["POSTGRES"], indirect=True)
 def test_a_slow_query_is_not_repeated(database):
     hooks = receiver(database)
     assert status(hooks) == 200

@@ -8,7 +8,7 @@ import time
 
 import pytest
 from support.probes import APPS
-from support.servers import Postgres
+from support.servers import MariaDb, Postgres
 
 COMMANDS = {"python": [sys.executable, APPS / "crowd.py"], "node": ["node", APPS / "crowd.js"]}
 # Four times the threads that each has.
@@ -30,21 +30,21 @@ class App(subprocess.Popen):
         return json.loads(self.stdout.readline())
 
 
-@pytest.fixture(scope="module")
-def postgres():
-    with Postgres() as server:
+@pytest.fixture(scope="module", params=[Postgres, MariaDb])
+def server(request):
+    with request.param() as server:
         yield server
 
 
 @pytest.fixture
-def app(language, postgres):
+def app(language, server):
     """An app whose store froze after it had connected."""
-    with App(language, postgres.url) as app:
+    with App(language, server.url) as app:
         app.send(1)
         assert app.result()["outcomes"] == ["handled"]
-        postgres.freeze()
+        server.freeze()
         yield app
-        postgres.thaw()
+        server.thaw()
 
 
 def test_every_call_on_a_frozen_store_fails_within_five_seconds(language, app):
@@ -55,13 +55,13 @@ def test_every_call_on_a_frozen_store_fails_within_five_seconds(language, app):
     assert result["slowest"] < 5
 
 
-def test_calls_that_ran_out_of_time_do_not_fail_the_ones_behind_them(language, app, postgres):
+def test_calls_that_ran_out_of_time_do_not_fail_the_ones_behind_them(language, app, server):
     app.send(CROWDS[language])
     # These queue behind the crowd, and still have most of their time when the store comes back.
     time.sleep(2.8)
     app.send(10)
     time.sleep(0.4)
-    postgres.thaw()
+    server.thaw()
     results = {result["size"]: result for result in (app.result(), app.result())}
     assert results[10]["outcomes"] == ["handled"]
 

@@ -45,7 +45,7 @@ print(json.dumps([entry.event.id, entry.last_error, inbox.remove(entry.event)]))
 }
 
 
-@pytest.mark.parametrize("site", ["sqlite", "postgres"], indirect=True)
+@pytest.mark.parametrize("site", ["sqlite", "postgres", "mysql"], indirect=True)
 def test_one_damaged_body_of_fifty_is_dead_and_can_be_removed(site, language):
     def inbox(*arguments):
         place = ["--store", site.store, "--namespace", site.namespace]

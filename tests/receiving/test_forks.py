@@ -1,5 +1,6 @@
-"""A SQLite store in a process that forks, and in one that lacks a system call."""
+"""A store in a process that forks, and in one that lacks a system call."""
 
+import os
 import platform
 import sqlite3
 import sys
@@ -7,7 +8,7 @@ import textwrap
 
 import pytest
 from support.processes import Process
-from support.servers import run
+from support.servers import new_database, run
 
 import fiscalhook
 
@@ -24,7 +25,9 @@ def put():
 
 
 @pytest.fixture
-def store(tmp_path):
+def store(request, tmp_path):
+    if hasattr(request, "param") and request.param != "SQLITE":
+        return new_database(os.environ[f"FISCALHOOK_TEST_{request.param}"])
     return tmp_path / "hooks.db"
 
 
@@ -68,6 +71,7 @@ def test_a_process_killed_in_a_write_holds_no_lock_through_its_idle_child(store)
     assert fiscalhook.Inbox(store).counts()["waiting"] == 2
 
 
+@pytest.mark.parametrize("store", ["SQLITE", "MYSQL"], indirect=True)
 def test_a_fork_while_other_threads_are_in_the_store_leaves_both_sides_working(store):
     code = """
         from concurrent.futures import ThreadPoolExecutor

@@ -10,7 +10,7 @@ import pytest
 from support.deliveries import delivery
 from support.probes import Site, send_at_once
 from support.processes import free_port, wait_until
-from support.servers import AS_USER, PASSWORD, Postgres, Redis, sql
+from support.servers import AS_USER, PASSWORD, MariaDb, Postgres, Redis, sql
 
 UNAVAILABLE = (503, "store_unavailable")
 
@@ -59,6 +59,21 @@ def postgres_full(server):
     with files_cannot_grow(server.process, **AS_USER):
         yield
     # PostgreSQL aborts when it cannot write its log, and may then never finish an orderly stop.
+    server.crash()
+
+
+@contextlib.contextmanager
+def mysql_read_only(server):
+    sql(server.url, "SET GLOBAL read_only = 1")
+    yield
+    sql(server.url, "SET GLOBAL read_only = 0")
+
+
+@contextlib.contextmanager
+def mysql_full(server):
+    with files_cannot_grow(server.process, **AS_USER):
+        yield
+    # InnoDB aborts when it cannot write its log.
     server.crash()
 
 
@@ -112,6 +127,19 @@ def postgres():
 
 
 @pytest.fixture(scope="module")
+def mysql():
+    with MariaDb() as server:
+        # A user with every right may write to a read-only server.
+        sql(server.url, f"GRANT ALL ON test.* TO app@'127.0.0.1' IDENTIFIED BY '{PASSWORD}'")
+        yield server
+
+
+@pytest.fixture(params=["postgres", "mysql"])
+def server(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="module")
 def redis():
     with Redis() as server:
         yield server
@@ -130,6 +158,14 @@ def test_postgres(postgres, tmp_path, outage, deferred):
     with Site(tmp_path, postgres.url) as site:
         endpoint = site.serve("python", deferred=deferred)
         assert_survives(endpoint, outage(postgres), deferred=deferred)
+
+
+@pytest.mark.parametrize("deferred", [False, True], ids=["inline", "deferred"])
+@pytest.mark.parametrize("outage", [stopped, frozen, mysql_read_only, mysql_full])
+def test_mysql(mysql, tmp_path, outage, deferred):
+    with Site(tmp_path, mysql.url.replace("//test:", "//app:")) as site:
+        endpoint = site.serve("php", deferred=deferred)
+        assert_survives(endpoint, outage(mysql), deferred=deferred)
 
 
 @pytest.mark.parametrize("outage", [stopped, frozen, redis_read_only, redis_full])
@@ -161,16 +197,16 @@ def test_sqlite_read_only(sqlite):
     assert [endpoint.send(first), endpoint.send(second)] == [(200, "duplicate"), (200, "handled")]
 
 
-def test_a_crowd_of_requests_does_not_queue_behind_a_frozen_store(postgres, tmp_path, language):
-    with Site(tmp_path, postgres.url) as site:
+def test_a_crowd_of_requests_does_not_queue_behind_a_frozen_store(server, tmp_path, language):
+    with Site(tmp_path, server.url) as site:
         endpoint = site.serve(language, workers=20 if language == "php" else 1)
-        assert_survives(endpoint, frozen(postgres), crowd=20)
+        assert_survives(endpoint, frozen(server), crowd=20)
 
 
-def test_a_worker_waits_out_an_outage(postgres, tmp_path, language):
-    with Site(tmp_path, postgres.url) as site:
+def test_a_worker_waits_out_an_outage(server, tmp_path, language):
+    with Site(tmp_path, server.url) as site:
         endpoint, sent = site.serve(language, deferred=True), delivery()
-        with stopped(postgres):
+        with stopped(server):
             worker = site.work(language)
             worker.wait_for(lambda: "unavailable" in worker.output, "the worker to report it")
         assert endpoint.send(sent) == (200, "queued")

@@ -15,7 +15,7 @@ import fiscalhook
 HANDLED, QUEUED, DUPLICATE = (200, "handled"), (200, "queued"), (200, "duplicate")
 IN_PROGRESS = (503, "in_progress")
 
-with_inbox = pytest.mark.parametrize("site", ["sqlite", "postgres"], indirect=True)
+with_inbox = pytest.mark.parametrize("site", ["sqlite", "postgres", "mysql"], indirect=True)
 on_sqlite = pytest.mark.parametrize("site", ["sqlite"], indirect=True)
 
 

@@ -2,15 +2,16 @@ import argparse
 import sys
 import time
 
+from .cluster import ENGINES
 from .run import soak
 
 parser = argparse.ArgumentParser(prog="make soak")
-parser.add_argument("--events", type=int, required=True, help="half go to each engine")
+parser.add_argument("--events", type=int, required=True, help="shared equally among the engines")
 parser.add_argument("--seed", type=int, required=True)
 arguments = parser.parse_args()
 
-for engine in ("sqlite", "postgres"):
-    count, started = arguments.events // 2, time.monotonic()
+for engine in ENGINES:
+    count, started = arguments.events // len(ENGINES), time.monotonic()
     problems, tally = soak(engine, count, arguments.seed, faults=max(6, count // 1000))
     counts = ", ".join(f"{number} {what}" for what, number in sorted(tally.items()))
     print(f"{engine}: {count} events in {time.monotonic() - started:.0f} s: {counts}", flush=True)

@@ -12,13 +12,14 @@ from support.deliveries import HEADER, request, signature
 from support.examples import PHP
 from support.processes import Process, free_port, wait_until
 from support.rows import query
-from support.servers import Postgres, new_database
+from support.servers import MariaDb, Postgres, new_database
 
 from fiscalhook import first_time_schema
 
 APPS = Path(__file__).parent / "apps"
 LEASE = 10
 TIME_SCALE = 600
+ENGINES = {"sqlite": None, "postgres": Postgres, "mysql": MariaDb}
 
 
 class Service:
@@ -56,15 +57,17 @@ class Service:
 class Cluster(contextlib.ExitStack):
     def start(self, engine, directory):
         self.directory, self.services = directory, []
-        self.postgres = self.enter_context(Postgres()) if engine == "postgres" else None
+        self.engine, self.server = engine, ENGINES[engine] and self.enter_context(ENGINES[engine]())
+        # MySQL cannot hold an outbox.
+        outbox = directory / "outbox.db" if engine == "mysql" else self.new_store("outbox")
         self.ports = [free_port(), free_port()]
-        serve = [BINARY, "serve", "--provider=emissornfe", f"--store={self.new_store('outbox')}"]
+        serve = [BINARY, "serve", "--provider=emissornfe", f"--store={outbox}"]
         for port in self.ports:
             options = ["--allow-loopback", f"--time-scale={TIME_SCALE}", f"--listen={port}"]
             self.run("dispatcher", [*serve, *options], {"FISCALHOOK_TOKEN": TOKEN}, directory)
 
     def new_store(self, name):
-        return new_database(self.postgres.url) if self.postgres else self.directory / f"{name}.db"
+        return new_database(self.server.url) if self.server else self.directory / f"{name}.db"
 
     def run(self, *service):
         self.services.append(self.enter_context(Service(*service)))
@@ -169,14 +172,21 @@ class Shop:
 
         An authorization will not do: its second copy could mend it before anyone saw it dead.
         """
-        if self.cluster.postgres:
-            changed, original = "overlay(body PLACING '[' FROM 1)", "encode(body, 'hex')"
-        else:
-            changed, original = "CAST('[' || substr(body, 2) AS BLOB)", "hex(body)"
+        changed, original = {
+            "sqlite": ("CAST('[' || substr(body, 2) AS BLOB)", "hex(body)"),
+            "postgres": ("overlay(body PLACING '[' FROM 1)", "encode(body, 'hex')"),
+            "mysql": ("CONCAT('[', substr(body, 2))", "hex(body)"),
+        }[self.cluster.engine]
         waiting = "state = 0 AND body IS NOT NULL"
         chosen = f"SELECT max(position) FROM fiscalhook_events WHERE {waiting} AND version % 8 <> 3"
-        update = f"UPDATE fiscalhook_events SET body = {changed} WHERE position = ({chosen})"
-        if found := query(self.store, f"{update} AND {waiting} RETURNING {original}"):
+        update = f"UPDATE fiscalhook_events SET body = {changed} WHERE {waiting} AND position ="
+        if self.cluster.engine == "mysql":
+            # Its UPDATE has no RETURNING.
+            statement = f"""SET @chosen = ({chosen}); {update} @chosen; SET @changed = ROW_COUNT();
+                SELECT {original} FROM fiscalhook_events WHERE position = @chosen AND @changed"""
+        else:
+            statement = f"{update} ({chosen}) RETURNING {original}"
+        if found := query(self.store, statement):
             self.damaged = b"{" + bytes.fromhex(found)[1:]
 
     def children(self):

@@ -31,7 +31,7 @@ def soak(engine, count, seed, *, faults, shops=EVERY_SHOP):
 
         # Faults come at even steps through the events, while the publishers carry on.
         roles = ["receiver", "worker", "dispatcher", "receiver", "worker", "database"]
-        roles = itertools.cycle(roles if cluster.postgres else roles[:3])
+        roles = itertools.cycle(roles if cluster.server else roles[:3])
         steps = {count * (n + 1) // (faults + 1): next(roles) for n in range(faults)}
         with ThreadPoolExecutor(PUBLISHERS) as pool:
             for accepted, _ in enumerate(pool.map(publish, events)):
@@ -66,7 +66,7 @@ def damage(shops):
 
 def crash(cluster, role, random):
     if role == "database":
-        cluster.postgres.crash()
+        cluster.server.crash()
     else:
         victim = random.choice([service for service in cluster.services if service.role == role])
         victim.crash()

@@ -1,9 +1,10 @@
 import pytest
 
+from soak.cluster import ENGINES
 from soak.run import soak
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_a_small_run_keeps_every_promise(engine):
     problems, tally = soak(engine, 1500, seed=1, faults=6)
     assert problems == []

@@ -70,7 +70,7 @@ def receiver(namespace="default"):
 hooks, app = receiver(), flask.Flask(__name__)
 
 if __name__ == "__main__":
-    hooks.work()
+    hooks.work(concurrency=4)
 elif BREAK in ("dedup", "status"):
 
     @app.post("/")
