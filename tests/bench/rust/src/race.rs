@@ -23,6 +23,11 @@ pub fn race(name: &str, rounds: usize, mut contenders: Vec<Contender<'_>>) {
     println!("{}", serde_json::json!({"race": name, "seconds": seconds}));
 }
 
+/// `count`, or fewer in a trial that sets `BENCH_SHRINK`.
+pub fn shrunk(count: usize) -> usize {
+    count.div_ceil(std::env::var("BENCH_SHRINK").map_or(1, |by| by.parse().unwrap()))
+}
+
 /// The seconds that `work` takes for each item.
 pub fn time_each<T, R>(
     items: impl ExactSizeIterator<Item = T>,

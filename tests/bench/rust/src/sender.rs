@@ -11,12 +11,11 @@ use fiscalhook::internal::{Client, HeaderNames, TIME_LIMIT, signed};
 use fiscalhook::sender::{EndpointSettings, Sender};
 use fiscalhook::{Provider, Timestamp};
 use serde_json::Value;
-use tokio::runtime::{self, Runtime};
 use tokio::task::JoinSet;
 
 use crate::SECRET;
 use crate::race::{contender, race};
-use crate::stores::engine;
+use crate::stores::{engine, one_thread};
 
 const LAP: usize = 4096;
 /// The most that the sender has in flight to one endpoint.
@@ -151,8 +150,4 @@ fn envelope(path: &str) -> String {
     let mut sample: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     sample.as_object_mut().unwrap().remove("id");
     sample.to_string()
-}
-
-fn one_thread() -> Runtime {
-    runtime::Builder::new_current_thread().enable_all().build().unwrap()
 }
