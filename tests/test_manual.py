@@ -1,0 +1,81 @@
+"""The snippets of the manual's pages that all languages share."""
+
+import sqlite3
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+from support.manual import code
+
+import fiscalhook
+
+SECRET = "whsec_test"
+
+
+def run(page, number, **names):
+    names.setdefault("fiscalhook", fiscalhook)
+    exec(code(f"docs/{page}.md", "python", number), names)
+    return names
+
+
+def receiver(**options):
+    return fiscalhook.Receiver("emitza", SECRET, store=":memory:", environment="any", **options)
+
+
+def authorization(**data):
+    return fiscalhook.testing.delivery("emitza", "nfe.authorized", SECRET, data=data)
+
+
+def event(**data):
+    return fiscalhook.Verifier("emitza", SECRET).verify(*authorization(**data))
+
+
+def test_running_a_worker(capsys):
+    hooks, other = receiver(deferred=True), receiver(deferred=True)
+    for each in (hooks, other):
+        each.on("*")(lambda event: 1 / int(event.ref))
+        for ref in "012":
+            each.handle(*authorization(externalId=ref))
+    # As written, they would never return.
+    hooks.work = partial(hooks.work, until_idle=True)
+    library = SimpleNamespace(work=partial(fiscalhook.work, until_idle=True))
+    run("worker", 0, hooks=hooks, other_hooks=other, fiscalhook=library)
+    assert capsys.readouterr().out == "2 1 0\n"
+    assert other.work(until_idle=True).handled == 0
+
+
+def test_an_early_event_is_put_off_until_its_order_exists(capsys):
+    hooks, orders = receiver(), {}
+    handler = run("worker", 1, hooks=hooks, orders=orders)["mark_invoiced"]
+    run("worker", 2, hooks=hooks)
+    assert hooks.handle(*authorization(externalId="p-1")).status == 503
+    assert capsys.readouterr().out.startswith("emitza retry_later 0.")
+
+    orders["p-1"] = {"paid": True}
+    run("testing", 0, mark_invoiced=handler)
+    run("testing", 1, mark_invoiced=handler, orders=orders)
+    assert [order["invoiced"] for order in orders.values()] == [True, True]
+
+
+def test_an_effect_happens_once_until_its_row_is_pruned():
+    connection = sqlite3.connect(":memory:")
+    connection.execute(fiscalhook.first_time_schema("sqlite"))
+    handle = partial(run, "transactions", 0, connection=connection, event=event())
+    with pytest.raises(sqlite3.OperationalError, match="invoices"):
+        handle()
+    connection.execute("CREATE TABLE invoices (ref TEXT)")
+
+    def invoices_after(days):
+        connection.execute(f"UPDATE fiscalhook_seen SET seen_at = datetime('now', '-{days} days')")
+        run("transactions", 1, connection=connection)
+        handle()
+        return connection.execute("SELECT count(*) FROM invoices").fetchone()[0]
+
+    assert [invoices_after(days) for days in (0, 89, 91)] == [1, 1, 2]
+
+
+def test_the_fiscal_month_is_the_keys_and_not_that_of_utc():
+    key = "35261011222333000181550010000000071445505082"
+    late = event(accessKey=key, authorizedAt="2026-10-31T22:00:00-03:00")
+    assert late.note.authorized_at.month == 11
+    assert run("events", 0, event=late)["fiscal_month"] == (2026, 10)
