@@ -4,12 +4,10 @@ const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const { inspect } = require('node:util');
 
-const { Inbox, Receiver } = require('fiscalhook');
+const { Receiver } = require('fiscalhook');
 
-const { SECRET, delivery, receiver, storeFile } = require('./support.js');
+const { SECRET, delivery, receiver, send } = require('./support.js');
 
-const send = (hooks, { body, headers } = delivery(), options = {}) =>
-  hooks.handle(body, headers, options);
 const outcome = async (...args) => (await send(...args)).outcome;
 
 test('the reply comes after an async handler has finished', async () => {
@@ -75,13 +73,27 @@ test('a lookup that throws is never taken for an unknown account', async () => {
   assert.equal(await outcome(hooks, delivery(), { account: 'a' }), 'handler_failed');
 });
 
+test('unreadable headers, or an account or a secret that is not text, are invalid_config', async () => {
+  const sent = delivery();
+  for (const [secret, headers, account, message] of [
+    [SECRET, 7, 'a', /headers must be/],
+    [SECRET, { 'x-webhook-signature': 7 }, 'a', /headers must be/],
+    [SECRET, sent.headers, 7, /account must be text/],
+    ...[7, [SECRET, {}], Buffer.from(SECRET)].map((secret) => [secret, sent.headers, 'a', /secret must be text/]),
+  ]) {
+    const { hooks, logs } = receiver({ secrets: () => secret });
+    const { status, outcome } = await hooks.handle(sent.body, headers, { account });
+    assert.deepEqual([status, outcome], [500, 'invalid_config']);
+    assert.match(logs[0], message);
+  }
+});
+
 test('a wrong setup is refused where it is made', async () => {
   const { hooks } = receiver();
   const refused = (message) => ({ name: 'ConfigError', message });
   assert.throws(() => new Receiver('emitza', SECRET, { environment: 'any' }), refused(/store/));
   assert.throws(() => new Receiver('emitza', SECRET, { store: 'x.db' }), refused(/environment/));
   assert.throws(() => receiver({ deferred: 'false' }), refused(/true or false/));
-  assert.throws(() => receiver({ deferred: true, store: ':memory:' }), refused(/memory/));
   assert.throws(() => receiver({ logger: () => {} }), refused(/logger/));
   assert.throws(() => hooks.on('authorised', () => {}), refused(/authorized/));
   assert.throws(() => hooks.on('*', function* () {}), refused(/yield/));
@@ -89,27 +101,6 @@ test('a wrong setup is refused where it is made', async () => {
   assert.throws(() => receiver({ secrets: () => SECRET }).hooks.fetch(), refused(/which account/));
   await assert.rejects(send(hooks, delivery(), { account: 'a' }), refused(/fixed secrets/));
   await assert.rejects(hooks.work(), refused(/handler/));
-});
-
-test('an aborted worker finishes the event in hand and leaves no listener', async () => {
-  const [store, stop, listeners] = [storeFile(), new AbortController(), process.listeners('SIGTERM')];
-  const { hooks } = receiver({ store, deferred: true });
-  hooks.on('*', () => stop.abort());
-  assert.deepEqual([await outcome(hooks), await outcome(hooks)], ['queued', 'queued']);
-  await hooks.work({ signal: stop.signal });
-  const { done, waiting } = await new Inbox(store).counts();
-  assert.deepEqual({ done, waiting }, { done: 1, waiting: 1 });
-  assert.deepEqual(process.listeners('SIGTERM'), listeners);
-});
-
-test('a signal during a handler that never yields stops the worker after that event', async () => {
-  const store = storeFile();
-  const { hooks } = receiver({ store, deferred: true });
-  hooks.on('*', () => process.kill(process.pid, 'SIGTERM'));
-  assert.deepEqual([await outcome(hooks), await outcome(hooks)], ['queued', 'queued']);
-  await hooks.work({ untilIdle: true });
-  const { done, waiting } = await new Inbox(store).counts();
-  assert.deepEqual({ done, waiting }, { done: 1, waiting: 1 });
 });
 
 test('a logger that throws changes no reply', async (t) => {

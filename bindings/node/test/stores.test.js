@@ -11,6 +11,7 @@ const { storeFile, verified } = require('./support.js');
 const STORES = {
   sqlite: storeFile(),
   postgres: process.env.FISCALHOOK_TEST_POSTGRES,
+  mysql: process.env.FISCALHOOK_TEST_MYSQL,
   redis: process.env.FISCALHOOK_TEST_REDIS,
 };
 
@@ -29,7 +30,7 @@ for (const [name, store] of Object.entries(STORES)) {
   });
 }
 
-for (const name of ['sqlite', 'postgres']) {
+for (const name of ['sqlite', 'postgres', 'mysql']) {
   test(`${name}: a dead event is listed, replayed and removed`, async () => {
     const inbox = new Inbox(STORES[name], { namespace: randomUUID(), maxAttempts: 1 });
     const event = verified({ data: { ref: "ação'\0" } });

@@ -40,4 +40,13 @@ function receiver({ secrets = SECRET, ...options } = {}) {
   return { hooks: new Receiver('emissornfe', secrets, settings), logs };
 }
 
-module.exports = { SECRET, SILENT, delivery, receiver, storeFile, verified, verifier };
+const send = (hooks, { body, headers } = delivery(), options = {}) => hooks.handle(body, headers, options);
+
+/** A promise that the test resolves. */
+function gate() {
+  let open;
+  const opened = new Promise((resolve) => (open = resolve));
+  return { open, opened };
+}
+
+module.exports = { SECRET, SILENT, delivery, gate, receiver, send, storeFile, verified, verifier };

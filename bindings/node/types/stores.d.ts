@@ -43,7 +43,7 @@ export class Claim {
 
 /** Remembers which events are done or being handled, for programs with their own loop. */
 export class Dedup {
-  /** Takes a SQLite file's path, `:memory:`, or a PostgreSQL or Redis URL. It connects on first use. */
+  /** Takes a SQLite file's path, `:memory:`, or a database's or Redis's URL. It connects on first use. */
   constructor(store: string, options?: DedupOptions);
   /** Asks for the right to handle an event. */
   claim(event: Event, options?: AccountOption): Promise<Claim>;
@@ -77,7 +77,7 @@ interface Filter {
 
 /** Keeps verified events until a worker has handled them. */
 export class Inbox {
-  /** Takes a SQLite file's path or a PostgreSQL URL. It connects on first use. */
+  /** Takes a SQLite file's path, `:memory:`, or a PostgreSQL or MySQL URL. It connects on first use. */
   constructor(store: string, options?: InboxOptions);
   /** Commits an event. With either result it is safe to answer 2xx. */
   put(event: Event, options?: AccountOption): Promise<'queued' | 'duplicate'>;
