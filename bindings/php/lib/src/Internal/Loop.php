@@ -33,7 +33,7 @@ final class Loop
                 };
             }
         } finally {
-            $listener?->restore();
+            $listener?->handBack();
         }
     }
 }
