@@ -24,7 +24,7 @@ $library = array_map(
 );
 $classes = [...(new ReflectionExtension('fiscalhook'))->getClassNames(), ...$library];
 
-$internal = [Fiscalhook\Connection::class, Fiscalhook\Engine::class, Fiscalhook\Task::class];
+$internal = [Fiscalhook\Connection::class, Fiscalhook\Engine::class, Fiscalhook\Task::class, Fiscalhook\Worker::class];
 
 foreach (array_diff($classes, $internal) as $name) {
     $class = new ReflectionClass($name);

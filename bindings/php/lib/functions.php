@@ -40,13 +40,16 @@ function work(
  * Runs `$work` only the first time for this event and scope, in a transaction of its own, and says
  * whether it ran. It commits if `$work` returns and rolls back if it throws.
  *
- * @param callable(\PDO): mixed $work
+ * @template Connection of \PDO|\mysqli
+ * @param Connection $connection
+ * @param callable(Connection): mixed $work
+ * @param 'event'|'state' $per As for `firstTime`.
  * @throws ConfigException If a transaction is already open: inside one, use `firstTime`.
- * @throws \PDOException Whatever the connection's error mode, inside `$work` too.
+ * @throws \PDOException|\mysqli_sql_exception Whatever the error mode, inside `$work` too.
  */
-function once(\PDO $connection, Event $event, string $scope, callable $work): bool
+function once(\PDO|\mysqli $connection, Event $event, string $scope, callable $work, string $per = 'event'): bool
 {
-    return Seen::once($connection, $event, $scope, $work);
+    return (new Seen($connection))->once($event, $scope, $per, $work);
 }
 
 /**
@@ -54,12 +57,29 @@ function once(\PDO $connection, Event $event, string $scope, callable $work): bo
  *
  * Call it inside the transaction that does the work, on SQLite, PostgreSQL or MySQL/MariaDB.
  *
+ * @param 'event'|'state' $per With `state` it is true once for a note and kind, whatever the event's id.
  * @throws ConfigException Outside a transaction.
- * @throws \PDOException Whatever the connection's error mode.
+ * @throws \PDOException|\mysqli_sql_exception Whatever the error mode.
  */
-function firstTime(\PDO $connection, Event $event, string $scope): bool
+function firstTime(\PDO|\mysqli $connection, Event $event, string $scope, string $per = 'event'): bool
 {
-    return Seen::insert($connection, $event, $scope);
+    return (new Seen($connection))->firstTime($event, $scope, $per);
+}
+
+/**
+ * The insert of `firstTime`, for any other driver. Run it inside the transaction that does the work.
+ *
+ * It is the first time if one row is inserted. On MySQL a repeat is error 1062, a duplicate key.
+ *
+ * @param string $dialect As for `firstTimeSchema`.
+ * @param 'event'|'state' $per As for `firstTime`.
+ * @return array{string, array{string, string}} The SQL, with a `?` for each parameter, and the parameters.
+ * @throws ConfigException
+ */
+function firstTimeStatement(string $dialect, Event $event, string $scope, string $per = 'event'): array
+{
+    [$sql, $parameters] = Engine::firstTimeInsert($dialect, $event, $scope, $per, inTransaction: true);
+    return [$sql, $parameters];
 }
 
 /**
@@ -72,4 +92,17 @@ function firstTimeSchema(string $dialect): string
 {
     Extension::check();
     return Engine::firstTimeSchema($dialect);
+}
+
+/**
+ * The statement that deletes that table's old rows. An effect whose row is gone can happen again.
+ *
+ * @param string $dialect As for `firstTimeSchema`.
+ * @param int|float $olderThan In seconds, and at least a day.
+ * @throws ConfigException
+ */
+function firstTimePruneStatement(string $dialect, int|float $olderThan): string
+{
+    Extension::check();
+    return Engine::firstTimePruneStatement($dialect, $olderThan);
 }

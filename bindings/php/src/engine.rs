@@ -60,8 +60,11 @@ impl Class for Engine {
             .required(&["dialect"])
             .returns(Type::STRING),
         Function::new_static("firstTimeInsert", handler!(first_time_insert))
-            .required(&["dialect", "event", "scope", "inTransaction"])
+            .required(&["dialect", "event", "scope", "per", "inTransaction"])
             .returns(Type::ARRAY),
+        Function::new_static("firstTimePruneStatement", handler!(first_time_prune_statement))
+            .required(&["dialect", "olderThan"])
+            .returns(Type::STRING),
     ];
 
     fn entry() -> &'static Entry {
@@ -171,20 +174,26 @@ fn first_time_schema(call: &Call) -> Result<Zval> {
 }
 
 fn first_time_insert(call: &Call) -> Result<Zval> {
-    let [dialect, event, scope, in_transaction] = call.arguments();
+    let [dialect, event, scope, per, in_transaction] = call.arguments();
     let dialect = text("dialect", dialect)?.parse()?;
     let (sql, parameters) = bridge::first_time_insert(
         dialect,
         ["?", "?"],
         arguments::event(event)?,
         text("scope", scope)?,
-        Default::default(),
+        text("per", per)?.parse()?,
     )?;
     if !in_transaction.is_true() {
         return Err(bridge::outside_transaction());
     }
     let duplicate = (dialect == Dialect::Mysql).then_some(bridge::MYSQL_DUPLICATE_KEY);
     Ok(value(vec![value(sql), value(parameters.to_vec()), value(duplicate)]))
+}
+
+fn first_time_prune_statement(call: &Call) -> Result<Zval> {
+    let [dialect, older_than] = call.arguments();
+    let dialect: Dialect = text("dialect", dialect)?.parse()?;
+    dialect.prune_statement(bridge::seconds("older_than", number(older_than))?).map(value)
 }
 
 fn engine<'a>(call: &'a Call) -> Result<&'a Arc<bridge::Engine>> {

@@ -11,7 +11,7 @@ use crate::zend::{
     json_serializable, new_object, value,
 };
 
-const JSON_SERIALIZABLE: ClassEntryInfo = (json_serializable, "\\JsonSerializable");
+pub const JSON_SERIALIZABLE: ClassEntryInfo = (json_serializable, "\\JsonSerializable");
 
 pub const TEXT: Type = Type::STRING.or_null();
 const INTEGER: Type = Type::INT.or_null();

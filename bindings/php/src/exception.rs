@@ -8,16 +8,25 @@ use ext_php_rs::types::{ZendStr, Zval};
 use ext_php_rs::zend::{ExecutorGlobals, ce};
 use fiscalhook::{Error, ErrorClass, ErrorCode};
 
-use crate::zend::{Entry, Function, Type, handler, set_protected, value};
+use crate::arguments::entries;
+use crate::event::JSON_SERIALIZABLE;
+use crate::plain;
+use crate::zend::{self, Call, Entry, Function, Type, handler, set_protected, value};
 
 const CODE: &str = "errorCode";
 const STATUS: &str = "httpStatus";
+const TRACE: &str = "\0Exception\0trace";
 
 const GETTERS: [Function; 2] = [
     Function::new("getErrorCode", handler!(|call| Ok(value(call.protected::<String>(CODE)))))
         .returns(Type::STRING),
     Function::new("getHttpStatus", handler!(|call| Ok(value(call.protected::<i64>(STATUS)))))
         .returns(Type::INT),
+];
+
+const SERIALIZERS: [Function; 2] = [
+    Function::new("jsonSerialize", handler!(|call| Ok(json(call)))).returns(Type::ARRAY),
+    Function::new("__serialize", handler!(|call| Ok(serialize(call)))).returns(Type::ARRAY),
 ];
 
 static BASE: Entry = Entry::new();
@@ -47,12 +56,46 @@ pub fn object(error: &Error) -> Zval {
     value(exception)
 }
 
+fn json(call: &Call) -> Zval {
+    plain::map([
+        ("message", value(call.protected::<String>("message"))),
+        (CODE, value(call.protected::<String>(CODE))),
+        (STATUS, value(call.protected::<i64>(STATUS))),
+    ])
+}
+
+/// Leaves the arguments out of the trace: one may be a secret, and PHP cannot serialise a hidden one.
+fn serialize(call: &Call) -> Zval {
+    let without_arguments =
+        |frame: &Zval| copy(frame, |name, item| (name != "args").then(|| item.shallow_clone()));
+    let Some(properties) = zend::call("get_mangled_object_vars", vec![&call.this_value()]) else {
+        return Zval::null();
+    };
+    copy(&properties, |name, item| match item.array() {
+        Some(frames) if name == TRACE => {
+            Some(value(entries(frames).map(|(_, it)| without_arguments(it)).collect::<Vec<_>>()))
+        }
+        _ => Some(item.shallow_clone()),
+    })
+}
+
+/// A new array of an array's named items, as `keep` gives them.
+fn copy(array: &Zval, keep: impl Fn(&str, &Zval) -> Option<Zval>) -> Zval {
+    let items = array.array().into_iter().flat_map(entries);
+    let named: Vec<_> = items.filter_map(|(key, item)| Some((key.string()?, item))).collect();
+    plain::map(named.iter().filter_map(|(name, item)| Some((&**name, keep(name, item)?))))
+}
+
 pub fn register() -> Result<()> {
     let mut base = class("Fiscalhook\\FiscalhookException", ErrorCode::InternalError, 500);
     for getter in GETTERS {
         base = base.method(getter.builder(), MethodFlags::Public | MethodFlags::Final);
     }
+    for serializer in SERIALIZERS {
+        base = base.method(serializer.builder(), MethodFlags::Public);
+    }
     base.extends((ce::exception, "\\Exception"))
+        .implements(JSON_SERIALIZABLE)
         .registration(|class, tables| BASE.set(class, tables))
         .register()?;
 

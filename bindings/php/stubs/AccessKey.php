@@ -10,7 +10,7 @@ final class AccessKey implements \Stringable
     /** The characters, in upper case and without punctuation. */
     public readonly string $value;
 
-    /** `nfe`, `nfce` or `nfse`. */
+    /** `nfe`, `nfce` or `nfse`, or `other` for another model, such as a CT-e. */
     public readonly string $document;
 
     /** The state's abbreviation, such as `SP`. */

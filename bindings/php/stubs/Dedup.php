@@ -10,7 +10,7 @@ final class Dedup
     /**
      * Nothing is opened until the first claim. Connections then last as long as the PHP process.
      *
-     * @param string $store A SQLite file's path, `:memory:`, or a PostgreSQL or Redis URL.
+     * @param string $store A SQLite file's path, `:memory:`, or a PostgreSQL, MySQL or Redis URL.
      * @param string|null $namespace Keeps applications on one store apart. The default is `default`.
      * @param int|float|null $lease Seconds that a claim lasts. The default is 300.
      * @param int|float|null $retention Seconds that an event is remembered. The default is 35 days.

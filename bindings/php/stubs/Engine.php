@@ -71,7 +71,16 @@ final class Engine
     }
 
     /** @return array{string, list<string>, ?int} The SQL, its parameters, and the error that means "seen". */
-    public static function firstTimeInsert(mixed $dialect, mixed $event, mixed $scope, mixed $inTransaction): array
+    public static function firstTimeInsert(
+        mixed $dialect,
+        mixed $event,
+        mixed $scope,
+        mixed $per,
+        mixed $inTransaction,
+    ): array {
+    }
+
+    public static function firstTimePruneStatement(mixed $dialect, mixed $olderThan): string
     {
     }
 }

@@ -8,7 +8,7 @@ namespace Fiscalhook;
 final class Inbox
 {
     /**
-     * @param string $store A SQLite file's path or a PostgreSQL URL.
+     * @param string $store A SQLite file's path or a PostgreSQL or MySQL URL.
      * @param string|null $namespace As for Dedup, like the next two.
      * @param int|float|null $lease
      * @param int|float|null $retention

@@ -18,4 +18,14 @@ final class RetryLaterException extends \Exception
         Engine::checkDelay($seconds);
         parent::__construct("retry in $seconds s");
     }
+
+    /**
+     * Leaves out the trace, whose arguments PHP cannot serialise.
+     *
+     * @return array<string, mixed>
+     */
+    public function __serialize(): array
+    {
+        return get_object_vars($this);
+    }
 }

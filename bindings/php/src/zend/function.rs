@@ -162,6 +162,16 @@ impl Call<'_> {
         self.frame.This.object()?.get_property(name).ok()
     }
 
+    /// `$this` as an ordinary value. The frame's own has the call's flags mixed into its type.
+    pub fn this_value(&self) -> Zval {
+        let mut this = Zval::new();
+        if self.frame.This.is_object() {
+            // SAFETY: the frame keeps its object alive, and `set_object` takes its own reference.
+            this.set_object(unsafe { &mut *self.frame.This.value.obj });
+        }
+        this
+    }
+
     /// Runs a call from PHP: it counts the arguments, and throws errors and panics.
     pub fn run(frame: &ExecuteData, result: &mut Zval, body: impl FnOnce(&Call) -> Result<Zval>) {
         // SAFETY: the engine has set up this frame for a call to one of our functions. The
