@@ -65,6 +65,18 @@ final class FrameworksTest extends TestCase
     }
 
     /** @dataProvider adapters */
+    public function testALostOrEncodedBodyIsNotBlamedOnTheSecret(Closure $post): void
+    {
+        [$body, $headers] = self::delivery();
+        $bodies = ['missing' => '', 'compressed' => gzencode($body), 'base64' => base64_encode($body)];
+        foreach ($bodies + ['form' => urlencode($body)] as $cause => $mangled) {
+            self::assertSame([401, 'signature_mismatch'], $post($this->receiver(), $mangled, $headers));
+            self::assertStringContainsString($cause, $this->logged());
+            self::assertStringNotContainsString('secret', $this->logged());
+        }
+    }
+
+    /** @dataProvider adapters */
     public function testTheAccountComesFromTheRequest(Closure $post): void
     {
         $hooks = $this->receiver(fn () => self::SECRET)

@@ -87,9 +87,7 @@ final class LifetimeTest extends TestCase
     /** Runs another PHP with only this extension, and gives its exit status and its output. */
     private static function php(string ...$arguments): array
     {
-        $extension = getenv('FISCALHOOK_TEST_EXTENSION') ?: __DIR__ . '/../../../dist/fiscalhook.so';
-        $command = [PHP_BINARY, '-n', '-d', "extension=$extension", ...$arguments];
-        exec(implode(' ', array_map(escapeshellarg(...), $command)), $lines, $status);
-        return [$status, implode("\n", $lines)];
+        $child = new Child('-n', ...$arguments);
+        return [$child->end(), rtrim($child->output())];
     }
 }

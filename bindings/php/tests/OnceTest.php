@@ -4,11 +4,14 @@ declare(strict_types=1);
 
 namespace Fiscalhook\Tests;
 
+use Fiscalhook\Event;
+use Fiscalhook\Testing;
 use PDO;
 use PDOException;
 
 use function Fiscalhook\firstTime;
-use function Fiscalhook\firstTimeSchema;
+use function Fiscalhook\firstTimePruneStatement;
+use function Fiscalhook\firstTimeStatement;
 use function Fiscalhook\once;
 
 /** `once` and `firstTime`, on each of PDO's drivers. */
@@ -85,37 +88,54 @@ final class OnceTest extends TestCase
     }
 
     /** @dataProvider drivers */
-    public function testTheManualsSnippetsGoOnAfterAnEventThrows(string $driver): void
+    public function testPerStateIsOnceForANoteAndKindWhateverTheId(string $driver): void
     {
-        $section = explode('## Exactly-once effects', file_get_contents(__DIR__ . '/../../../docs/php.md'))[1];
-        preg_match_all('/```php\n(.*?)```/s', $section, $blocks);
-        $asHandler = '$hooks->on("authorized", function ($event) use ($pdo) {' . $blocks[1][1] . '});';
+        [$pdo, $ref] = [self::connect($driver), uniqid()];
+        $event = fn () => self::event(data: ['ref' => $ref]);
+        $run = fn (Event $event, string $per) => once($pdo, $event, 'stock', fn () => null, per: $per);
+        $cancelled = Testing::delivery('emissornfe', 'nfe.cancelada', self::SECRET, ['ref' => $ref]);
+        $events = [$event(), $event(), self::verifier()->verify(...$cancelled), self::event(data: ['ref' => "$ref-2"])];
+        self::assertSame([true, false, true, true], array_map(fn ($it) => $run($it, 'state'), $events));
+        self::assertSame([true, true], [$run($event(), 'event'), $run($event(), 'event')]);
+        self::assertFails('invalid_config', fn () => $run($event(), 'note'), 'per must be');
 
-        foreach ([$blocks[1][0], $asHandler] as $snippet) {
-            [$pdo, $hooks] = [self::connect($driver), $this->receiver()];
-            $GLOBALS['runs'] = 0;
-            $insert = 'execute([$event->ref]);';
-            eval(str_replace($insert, $insert . '$GLOBALS["runs"]++ || throw new Exception();', $snippet));
-            [$first, $second] = [self::delivery(data: ['ref' => 'a']), self::delivery(data: ['ref' => 'b'])];
-            self::assertSame(
-                ['handler_failed', 'handled', 'handled', 'duplicate'],
-                array_map(fn ($sent) => $hooks->handle(...$sent)->outcome, [$first, $second, $first, $first]),
-            );
-            self::assertSame(['a', 'b'], self::invoices($pdo));
+        $pdo->beginTransaction();
+        self::assertFalse(firstTime($pdo, $event(), 'stock', per: 'state'));
+        $pdo->rollBack();
+    }
+
+    /** @dataProvider drivers */
+    public function testTheStatementWritesTheRowThatFirstTimeReads(string $driver): void
+    {
+        [$pdo, $event] = [self::connect($driver), self::event(data: ['ref' => uniqid()])];
+        foreach (['event', 'state'] as $per) {
+            [$sql, $parameters] = firstTimeStatement($driver, $event, 'a', $per);
+            self::assertStringContainsString('VALUES (?, ?,', $sql);
+            $pdo->prepare($sql)->execute($parameters);
+            self::assertFalse(once($pdo, $event, 'a', self::fail(...), $per));
         }
+        self::assertFails('invalid_config', fn () => firstTimeStatement('oracle', $event, 'a'), 'mariadb');
+    }
+
+    /** @dataProvider drivers */
+    public function testPruningForgetsOnlyOldRows(string $driver): void
+    {
+        [$pdo, $event, $scope] = [self::connect($driver), self::event(), uniqid()];
+        $runsAgainAfter = function (int $days) use ($pdo, $event, $scope): bool {
+            $then = gmdate('Y-m-d H:i:s', time() - $days * 86400);
+            $pdo->exec("UPDATE fiscalhook_seen SET seen_at = '$then' WHERE scope = '$scope'");
+            Manual::run(Manual::snippet('firstTimePruneStatement'), pdo: $pdo);
+            return once($pdo, $event, $scope, fn () => null);
+        };
+        self::assertSame([true, false, true], array_map($runsAgainAfter, [0, 89, 91]));
+        self::assertFails('invalid_config', fn () => firstTimePruneStatement($driver, 90), 'in seconds');
+        self::assertFails('invalid_config', fn () => firstTimePruneStatement($driver, NAN), 'older_than');
     }
 
     /** A connection with `fiscalhook_seen`, and an empty table of invoices that is its own. */
     private static function connect(string $driver): PDO
     {
-        if ($driver === 'sqlite') {
-            $pdo = new PDO('sqlite::memory:');
-        } else {
-            $url = parse_url(getenv($driver === 'pgsql' ? 'FISCALHOOK_TEST_POSTGRES' : 'FISCALHOOK_TEST_MYSQL'));
-            $name = ltrim($url['path'], '/');
-            $pdo = new PDO("$driver:host={$url['host']};port={$url['port']};dbname=$name", $url['user'], $url['pass']);
-        }
-        $pdo->exec(firstTimeSchema($driver));
+        Manual::run(Manual::snippet('in a migration'), pdo: $pdo = Layer::pdo($driver));
         $pdo->exec('CREATE TEMPORARY TABLE invoices (ref TEXT NOT NULL)');
         return $pdo;
     }

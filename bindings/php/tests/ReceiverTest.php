@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Fiscalhook\Tests;
 
 use Fiscalhook\Inbox;
+use Fiscalhook\RetryLaterException;
 
 final class ReceiverTest extends TestCase
 {
@@ -42,6 +43,48 @@ final class ReceiverTest extends TestCase
         );
     }
 
+    public function testARefusalNamesItsProviderAndAccount(): void
+    {
+        $hooks = $this->receiver(fn ($shop) => $shop === 'shop-7' ? 'whsec_wrong' : self::SECRET)->on('*', fn () => 0);
+        foreach (range(1, 200) as $number) {
+            $hooks->handle(...self::delivery(), account: "shop-$number");
+        }
+        self::assertMatchesRegularExpression('/^refused .*\[emissornfe account="?shop-7"?]$/', $this->logged());
+    }
+
+    public function testTheLoggerAndTheObserverGetTheExceptionItself(): void
+    {
+        $thrown = new \RangeException('outer', previous: new \LogicException('cause'));
+        $hooks = $this->receiver()->on('*', fn () => throw $thrown)->observe($seen = new Observer());
+        $hooks->handle(...self::delivery());
+        self::assertSame($thrown, $seen->all[0]->error);
+        self::assertSame([['exception' => $thrown]], array_column($this->log->records, 'context'));
+    }
+
+    public function testAnObserverSeesEveryDeliveryEvenAfterOneThatThrows(): void
+    {
+        $hooks = $this->receiver(fn () => self::SECRET)->on('*', fn () => null);
+        $hooks->observe(fn () => throw new \Error('no metrics'))->observe($seen = new Observer());
+        [$body, $headers] = self::delivery(id: 'a');
+        $statuses = array_map(fn ($sent) => $hooks->handle($sent, $headers, 'shop')->status, [$body, $body, "$body "]);
+
+        self::assertSame([200, 200, 401], $statuses);
+        self::assertSame(['handled', 'duplicate', 'signature_mismatch'], $seen->column('outcome'));
+        self::assertSame(['a', 'a'], array_column(array_filter($seen->column('event')), 'id'));
+        [$first, , $refused] = $seen->all;
+        self::assertSame(['emissornfe', 'shop', null], [$first->provider, $first->account, $first->attempt]);
+        self::assertSame([null, false, true], [$first->error, $first->dead, $first->seconds > 0]);
+        self::assertSame('signature_mismatch', $refused->error->getErrorCode());
+        self::assertSame(3, substr_count($this->logged(), 'an observer failed: "Error: no metrics"'));
+    }
+
+    public function testRetryLaterInlineIsA503AndNoError(): void
+    {
+        $reply = $this->receiver()->on('*', fn () => throw new RetryLaterException(2))->handle(...self::delivery());
+        self::assertSame([503, 'retry_later'], [$reply->status, $reply->outcome]);
+        self::assertSame(['info'], array_column($this->log->records, 'level'));
+    }
+
     public function testAWrongSetupIsRefused(): void
     {
         foreach (
@@ -49,7 +92,6 @@ final class ReceiverTest extends TestCase
                 'store' => fn () => $this->receiver(store: false),
                 'environment' => fn () => $this->receiver(environment: false),
                 'secret' => fn () => $this->receiver(false),
-                'memory' => fn () => $this->receiver(store: ':memory:', deferred: true),
                 'authorized' => fn () => $this->receiver()->on('authorised', fn () => null),
                 'yield' => fn () => $this->receiver()->on('*', fn () => yield),
                 'fixed secrets' => fn () => $this->receiver()->handle(...self::delivery(), account: 'a'),

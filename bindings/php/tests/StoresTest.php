@@ -11,6 +11,7 @@ final class StoresTest extends TestCase
 {
     /** @testWith ["SQLITE"]
      *            ["POSTGRES"]
+     *            ["MYSQL"]
      *            ["REDIS"]
      */
     public function testAClaimGoesFromAcquiredToDone(string $engine): void
@@ -28,6 +29,7 @@ final class StoresTest extends TestCase
 
     /** @testWith ["SQLITE"]
      *            ["POSTGRES"]
+     *            ["MYSQL"]
      */
     public function testADeadEventIsListedReplayedAndRemoved(string $engine): void
     {

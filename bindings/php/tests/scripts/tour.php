@@ -34,7 +34,7 @@ foreach ([$fresh, fn () => clone $empty] as $make) {
         try {
             $use($make());
         } catch (FiscalhookException $error) {
-            [$error->getErrorCode(), $error->getHttpStatus()];
+            [$error->getErrorCode(), $error->getHttpStatus(), json_encode($error), unserialize(serialize($error))];
         } catch (\Error) {
             continue;
         }
@@ -48,4 +48,33 @@ $dedup->claim($fresh());
 $openAtTheEnd = $dedup->claim($fresh());
 
 $hooks = (new Receiver('emissornfe', 'whsec_tour', ':memory:', 'any'))->on('*', fn ($event) => $event->note);
-exit($openAtTheEnd->status === 'acquired' && $hooks->handle($body, $headers)->outcome === 'handled' ? 0 : 1);
+$reply = $hooks->handle($body, $headers);
+
+firstTimeStatement('mysql', $fresh(), 'tour', 'state');
+firstTimePruneStatement('mysql', 86400);
+
+// A worker that fails an event, puts it off, and then handles it while a signal comes.
+$deferred = new Receiver('emissornfe', 'whsec_tour', ':memory:', 'any', deferred: true);
+$runs = 0;
+$deferred->observe(fn (Observation $seen) => [$seen->event?->attempt, $seen->error?->getMessage()]);
+$deferred->on('*', function () use (&$runs): void {
+    match (++$runs) {
+        1 => throw new \RuntimeException('no'),
+        2 => throw new RetryLaterException(1),
+        3 => exec('kill -TERM ' . getmypid()),
+    };
+});
+ini_set('error_log', '/dev/null');
+$deferred->handle($body, 'wrong');
+$deferred->handle($body, $headers);
+for ($handled = 0; $runs < 3; $deferred->advanceClock(60)) {
+    $handled += work([$deferred, $hooks], untilIdle: true)->handled;
+}
+
+// The script ends inside a handler, so PHP frees a Worker and a Task that are still open.
+$isRight = $openAtTheEnd->status === 'acquired' && $reply->outcome === 'handled' && $handled === 1;
+$last = (new Receiver('emissornfe', 'whsec_tour', ':memory:', 'any', deferred: true))
+    ->on('*', fn () => exit($isRight ? 0 : 1));
+$last->handle($body, $headers);
+$last->work(untilIdle: true);
+exit(1);
