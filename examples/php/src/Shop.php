@@ -13,23 +13,39 @@ use function Fiscalhook\once;
 
 final class Shop
 {
-    private readonly PDO $orders;
+    /** On MySQL, events are only stored as they come, and `bin/work.php` handles them. */
+    private function __construct(
+        private readonly PDO $orders,
+        #[\SensitiveParameter] private readonly string $store,
+        private readonly bool $onMysql,
+    ) {
+        // MySQL's text ignores letter case, and cannot be a key.
+        $ref = $onMysql ? 'VARBINARY(255)' : 'TEXT';
+        $orders->exec("CREATE TABLE IF NOT EXISTS orders (
+            ref $ref PRIMARY KEY, status TEXT, accessKey TEXT, version BIGINT NOT NULL
+        )");
+        $orders->exec('CREATE TABLE IF NOT EXISTS emails_to_send (ref TEXT)');
+        $orders->exec(firstTimeSchema($orders->getAttribute(PDO::ATTR_DRIVER_NAME)));
+    }
 
-    public function __construct(private readonly string $directory)
+    public static function onSqlite(string $directory): self
     {
         // Another worker may create it at the same moment. If none does, PDO says so.
         is_dir($directory) || @mkdir($directory, recursive: true);
-        $this->orders = new PDO("sqlite:$directory/orders.db");
-        $this->orders->exec('CREATE TABLE IF NOT EXISTS orders (
-            ref TEXT PRIMARY KEY, status TEXT, accessKey TEXT, version INTEGER NOT NULL
-        )');
-        $this->orders->exec('CREATE TABLE IF NOT EXISTS emails_to_send (ref TEXT)');
-        $this->orders->exec(firstTimeSchema('sqlite'));
+        return new self(new PDO("sqlite:$directory/orders.db"), "$directory/hooks.db", onMysql: false);
+    }
+
+    /** One database holds the shop's tables and fiscalhook's. */
+    public static function onMysql(#[\SensitiveParameter] string $url): self
+    {
+        $at = array_map(rawurldecode(...), array_map(strval(...), parse_url($url))) + ['port' => 3306, 'pass' => ''];
+        $dsn = "mysql:host=$at[host];port=$at[port];charset=utf8mb4;dbname=" . ltrim($at['path'], '/');
+        return new self(new PDO($dsn, $at['user'], $at['pass']), $url, onMysql: true);
     }
 
     public function receiver(string $provider, #[\SensitiveParameter] string $secret, string $environment): Receiver
     {
-        return (new Receiver($provider, $secret, store: "$this->directory/hooks.db", environment: $environment))
+        return (new Receiver($provider, $secret, $this->store, $environment, deferred: $this->onMysql))
             ->on('rejected', $this->updateOrder(...))
             ->on('authorized', $this->updateOrder(...))
             ->on('authorized', $this->queueEmail(...))
@@ -57,11 +73,14 @@ final class Shop
         if ($event->ref === null) {
             return;
         }
+        $values = [$event->kind, $event->note?->accessKey, $event->version ?? 0, $event->ref];
+        $unlessKnown = $this->onMysql ? 'ON DUPLICATE KEY UPDATE ref = ref' : 'ON CONFLICT DO NOTHING';
+        $this->orders->prepare("INSERT INTO orders (status, accessKey, version, ref) VALUES (?, ?, ?, ?) $unlessKnown")
+            ->execute($values);
         // The version keeps a handler that stalled past its lease from undoing a later state.
         $this->orders->prepare(
-            'INSERT INTO orders VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET status = excluded.status,
-                 accessKey = coalesce(excluded.accessKey, accessKey), version = excluded.version
-             WHERE version < excluded.version',
-        )->execute([$event->ref, $event->kind, $event->note?->accessKey, $event->version ?? 0]);
+            'UPDATE orders SET status = ?, accessKey = coalesce(?, accessKey), version = ?
+             WHERE ref = ? AND version < ?',
+        )->execute([...$values, $event->version ?? 0]);
     }
 }

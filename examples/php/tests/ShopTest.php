@@ -27,7 +27,7 @@ final class ShopTest extends TestCase
     public function testARetriedEventQueuesOneEmail(): void
     {
         $runs = 0;
-        $hooks = (new Shop($this->directory))->receiver('emissornfe', 'whsec_test', 'homologation');
+        $hooks = Shop::onSqlite($this->directory)->receiver('emissornfe', 'whsec_test', 'homologation');
         $hooks->on('authorized', function () use (&$runs): void {
             $runs++ || throw new \RuntimeException('a later handler fails once');
         });
@@ -41,7 +41,7 @@ final class ShopTest extends TestCase
 
     public function testALateAuthorizationLeavesTheOrderCancelled(): void
     {
-        $shop = new Shop($this->directory);
+        $shop = Shop::onSqlite($this->directory);
         $hooks = $shop->receiver('emissornfe', 'whsec_test', 'homologation');
         $deliver = fn (string $type, int $secondsAgo) => $hooks->handle(
             ...Testing::delivery('emissornfe', $type, 'whsec_test', ['ref' => 'P-1'], createdAt: time() - $secondsAgo),
