@@ -42,6 +42,15 @@ build/php-psr/psr.so:
 	cd $(@D) && apt-get download "php$$(php -r 'echo PHP_MAJOR_VERSION, ".", PHP_MINOR_VERSION;')-psr"
 	cd $(@D) && dpkg -x ./*.deb package && cp package/usr/lib/php/*/psr.so .
 
+# Installing WordPress would bring in Apache, so it is unpacked too. Debian's own configuration reads /etc.
+build/wordpress/index.php:
+	rm -rf $(@D) $(@D)-package && mkdir -p $(@D)-package
+	cd $(@D)-package && apt-get download wordpress && dpkg -x ./*.deb .
+	rm $(@D)-package/usr/share/wordpress/wp-config.php
+	mv $(@D)-package/usr/share/wordpress $(@D) && rm -rf $(@D)-package
+
+test-across: build/wordpress/index.php
+
 lint-php:
 	find $(wildcard bindings examples tests) -name '*.php' -not -path '*/vendor/*' -print0 \
 		| xargs -0 -n 1 php -n -l | sed '/^No syntax errors/d'

@@ -1,0 +1,3 @@
+controllers:
+    resource: ../src/NfeController.php
+    type: annotation
