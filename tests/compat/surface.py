@@ -23,7 +23,7 @@ def python():
         node.name: node
         for file in files
         for node in ast.parse(file.read_text()).body
-        if isinstance(node, ast.ClassDef | ast.FunctionDef)
+        if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef)
     }
     for module in ("", ".testing", ".asgi", ".django", ".flask"):
         for name in set(importlib.import_module(f"fiscalhook{module}").__all__) - {"testing"}:

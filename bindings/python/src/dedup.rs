@@ -10,7 +10,7 @@ use crate::report::log;
 
 /// Remembers which events are done or being handled, for programs with their own loop.
 ///
-/// `store` is the path of a SQLite file, ":memory:", or a postgres://, redis:// or rediss:// URL.
+/// `store` is the path of a SQLite file, ":memory:", or the URL of PostgreSQL, MySQL or Redis.
 /// Nothing is opened until the first claim. `lease` and `retention` are seconds.
 #[pyclass(frozen, module = "fiscalhook")]
 pub struct Dedup(fiscalhook::Dedup);

@@ -100,12 +100,13 @@ impl Engine {
         now: Option<&Bound<'_, PyAny>>,
     ) -> Result<Task> {
         let read = guard(|| {
+            let now = argument::now(body.py(), now)?;
             let (body, headers) = (argument::body(body)?, self.headers.scan(headers)?);
             let account = match find_account {
                 true => Account::FromRequest,
                 false => Account::Given(argument::optional_text("account", account)?),
             };
-            Ok((self.core.request(&body, &headers, Some(argument::now(now)?))?, account))
+            Ok((self.core.request(&body, &headers, Some(now))?, account))
         });
         Ok(Task(bridge::delivery_task(&self.core, split(read)?)?))
     }

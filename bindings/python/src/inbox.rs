@@ -12,7 +12,8 @@ use crate::event::Event;
 /// Keeps verified events until a worker has handled them. It shares its records with a `Dedup` on
 /// the same store and namespace.
 ///
-/// `store` is the path of a SQLite file or a postgres:// URL. Nothing is opened until first use.
+/// `store` is the path of a SQLite file, or the URL of PostgreSQL or MySQL. Nothing is opened until
+/// first use.
 #[pyclass(frozen, module = "fiscalhook")]
 pub struct Inbox(fiscalhook::Inbox);
 

@@ -35,7 +35,10 @@ mod _native {
         note::Note,
         reply::Reply,
         report::{Report, failed_observer_line, signal_line},
-        seen::{first_time_insert, first_time_schema, outside_transaction},
+        seen::{
+            first_time_insert, first_time_prune_statement, first_time_schema, first_time_statement,
+            outside_transaction,
+        },
         sender::{RetrySchedule, sign},
         task::{Task, retry_delay},
         testing::delivery,

@@ -16,8 +16,9 @@ pub fn sign(
     now: Option<&Bound<'_, PyAny>>,
 ) -> Result<String> {
     guard(|| {
+        let now = argument::now(body.py(), now)?;
         let (secret, body) = (argument::secret(secret)?, argument::body(body)?);
-        Ok(fiscalhook::sign_at(secret, body, argument::now(now)?)?)
+        Ok(fiscalhook::sign_at(secret, body, now)?)
     })
 }
 

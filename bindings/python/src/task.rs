@@ -9,7 +9,7 @@ use crate::convert::argument;
 use crate::error::{Result, split};
 use crate::event::Event;
 use crate::reply::Reply;
-use crate::report::Report;
+use crate::report::{Raised, Report};
 
 /// One delivery, or one attempt of a worker. The core's `Task` says what each method is for.
 #[pyclass(module = "fiscalhook._native")]
@@ -77,7 +77,7 @@ impl Task {
 
 /// It has no trace, because `_reports.py` gives the logger the exception itself.
 pub fn failure(error: &Bound<'_, PyAny>) -> bridge::Failure {
-    let thrown = Arc::new(PyErr::from_value(error.clone()));
+    let thrown = Arc::new(Raised::new(error));
     bridge::Failure { thrown: Some(thrown), ..argument::failure(error).into() }
 }
 

@@ -27,6 +27,13 @@ pub fn delivery<'py>(
     header: Option<&Bound<'py, PyAny>>,
 ) -> Result<(Vec<u8>, Bound<'py, PyDict>)> {
     guard(|| {
+        let clock = argument::clock(provider.py())?;
+        let created_at = match (created_at, now) {
+            (Some(time), _) => Some(argument::time("created_at", time)?),
+            // `now` is in whole seconds, which would not order two deliveries made in a row.
+            (None, None) => Some(bridge::time("now", clock)?),
+            (None, Some(_)) => None,
+        };
         let delivery = bridge::delivery(
             argument::name(provider),
             argument::text("type", r#type)?,
@@ -34,10 +41,8 @@ pub fn delivery<'py>(
             bridge::DeliveryArguments {
                 data: data.map(|data| json::write(data, 0)).transpose()?.as_deref(),
                 id: argument::optional_text("id", id)?,
-                created_at: created_at
-                    .map(|time| argument::time("created_at", time))
-                    .transpose()?,
-                now: now.map(argument::number),
+                created_at,
+                now: Some(now.map_or(clock, argument::number)),
                 header: argument::optional_text("header", header)?,
             },
         )?;

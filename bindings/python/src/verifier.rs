@@ -57,8 +57,9 @@ impl Verifier {
         now: Option<&Bound<'_, PyAny>>,
     ) -> Result<Event> {
         guard(|| {
+            let now = argument::now(body.py(), now)?;
             let (body, headers) = (argument::body(body)?, self.headers.scan(headers)?);
-            Ok(self.core.verify_at(body, headers, argument::now(now)?)?.into())
+            Ok(self.core.verify_at(body, headers, now)?.into())
         })
     }
 
@@ -71,8 +72,9 @@ impl Verifier {
         now: Option<&Bound<'_, PyAny>>,
     ) -> Result<()> {
         guard(|| {
+            let now = argument::now(body.py(), now)?;
             let (body, headers) = (argument::body(body)?, self.headers.scan(headers)?);
-            Ok(self.core.verify_signature_at(body, headers, argument::now(now)?)?)
+            Ok(self.core.verify_signature_at(body, headers, now)?)
         })
     }
 

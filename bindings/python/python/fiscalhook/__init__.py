@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from fiscalhook import testing
 from fiscalhook._errors import ConfigError, FiscalhookError, StoreError, VerificationError
-from fiscalhook._first_time import first_time
+from fiscalhook._first_time import first_time, first_time_async
 from fiscalhook._native import (
     AccessKey,
     Claim,
@@ -18,7 +18,9 @@ from fiscalhook._native import (
     Reply,
     RetrySchedule,
     Verifier,
+    first_time_prune_statement,
     first_time_schema,
+    first_time_statement,
     sign,
 )
 from fiscalhook._receiver import Receiver, work, work_async
@@ -47,7 +49,10 @@ __all__ = [
     "VerificationError",
     "Verifier",
     "first_time",
+    "first_time_async",
+    "first_time_prune_statement",
     "first_time_schema",
+    "first_time_statement",
     "sign",
     "testing",
     "work",

@@ -1,7 +1,8 @@
 """What the adapters share."""
 
+import importlib
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from fiscalhook._native import Reply, config_error
 from fiscalhook._receiver import Receiver
@@ -45,6 +46,18 @@ def read(
         if refusal := hooks._refuse_size(len(body)):
             return refusal
     return bytes(body)
+
+
+def chunk_reader(environ: Mapping[str, Any]) -> Callable[[int], bytes] | None:
+    """Reads a chunked request, for which WSGI has no standard. None if the server has no way."""
+    is_uwsgi = "uwsgi.version" in environ
+    # nginx joins the chunks and gives uWSGI their length, but still passes on the header.
+    is_joined = is_uwsgi and environ.get("CONTENT_LENGTH")
+    if environ.get("wsgi.input_terminated") or "eventlet.input" in environ or is_joined:
+        return cast("Callable[[int], bytes]", environ["wsgi.input"].read)
+    if is_uwsgi:
+        return lambda _: importlib.import_module("uwsgi").chunked_read()
+    return None
 
 
 def answer(

@@ -3,12 +3,15 @@
 import asyncio
 import contextvars
 import functools
+import importlib
 import inspect
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from fiscalhook._frameworks import Framework
 from fiscalhook._native import config_error
 
 _T = TypeVar("_T")
@@ -38,11 +41,40 @@ def call(function: Callable[[_T], object], argument: _T) -> object:
     return result
 
 
-async def call_async(function: Callable[[_T], object], argument: _T) -> object:
+async def call_async(
+    function: Callable[[_T], object], argument: _T, framework: Framework
+) -> object:
+    def on_thread() -> object:
+        with framework.around():
+            return function(argument)
+
+    result: object
     if inspect.iscoroutinefunction(function):
-        return await function(argument)
-    result = await off_loop(lambda: function(argument), pool="handler")
-    return await result if inspect.isawaitable(result) else result
+        result = function(argument)
+    else:
+        result = await off_loop(on_thread, pool="handler")
+    if not inspect.isawaitable(result):
+        return result
+    async with framework.around_async():
+        return await result
+
+
+def off_hub(work: Callable[[], None]) -> None:
+    """Runs blocking work. Under gevent or eventlet it needs a thread, or every greenlet waits."""
+    gevent, eventlet = sys.modules.get("gevent.monkey"), sys.modules.get("eventlet.patcher")
+    if gevent and gevent.is_module_patched("socket"):
+        wait = sys.modules["gevent"].get_hub().threadpool.spawn(work).get
+    elif eventlet and eventlet.is_monkey_patched("socket"):
+        execute = importlib.import_module("eventlet.tpool").execute
+        wait = sys.modules["eventlet"].spawn(execute, work).wait
+    else:
+        return work()
+    try:
+        wait()
+    except BaseException:
+        # A timeout or a kill waits for the thread, as a cancellation does in `off_loop`.
+        wait()
+        raise
 
 
 async def off_loop(work: Callable[[], _T], *, pool: str = "store") -> _T:

@@ -14,9 +14,13 @@ class FiscalhookError(Exception):
     """The status with which a receiver should answer."""
 
     def __init__(self, message: str, code: str, http_status: int) -> None:
-        super().__init__(message)
+        # Celery rebuilds an exception from its class and its `args` alone.
+        super().__init__(message, code, http_status)
         self.code = code
         self.http_status = http_status
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (str(self), self.code, self.http_status), self.__dict__

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeAlias, TypeVar, cast
 
-from fiscalhook._calls import NotAwaitedError, async_refused, call, call_async, off_loop
+from fiscalhook._calls import NotAwaitedError, async_refused, call, call_async, off_hub, off_loop
+from fiscalhook._frameworks import NO_FRAMEWORK, Framework
 from fiscalhook._native import Event, Task
 from fiscalhook._reports import Observation, pass_on
 from fiscalhook._retry_later import RetryLater
@@ -25,6 +26,8 @@ class Functions:
     lookups: Mapping[str, Any]
     handlers: list[Callable[[Event], object]] = field(default_factory=list)
     observers: list[Callable[[Observation], object]] = field(default_factory=list)
+    # Set by the adapter that serves the receiver, for its workers.
+    framework: Framework | None = None
 
 
 @dataclass(repr=False)
@@ -38,6 +41,8 @@ class Host(Generic[_Result]):
     task: Task
     functions: Functions
     find_account: Call | None = None
+    # A request is inside its framework already, so only a worker gives one.
+    framework: Framework = NO_FRAMEWORK
 
     def run(self) -> _Result:
         try:
@@ -61,7 +66,7 @@ class Host(Generic[_Result]):
                 case "done", reply:
                     return cast("_Result", reply)
                 case "store", _:
-                    self.task.call_store()
+                    off_hub(self.task.call_store)
                 case "sleep", seconds:
                     time.sleep(seconds)
                 case "report", report:
@@ -86,8 +91,9 @@ class Host(Generic[_Result]):
     def _call_user(self, step: str, argument: object) -> None:
         result = None
         try:
-            for function, value in self._calls(step, argument):
-                result = call(function, value)
+            with self.framework.around():
+                for function, value in self._calls(step, argument):
+                    result = call(function, value)
         except RetryLater as later:
             self.task.put_off(later.seconds)
         except Exception as error:
@@ -102,7 +108,7 @@ class Host(Generic[_Result]):
         result = None
         try:
             for function, value in self._calls(step, argument):
-                result = await call_async(function, value)
+                result = await call_async(function, value, self.framework)
         except RetryLater as later:
             self.task.put_off(later.seconds)
         except Exception as error:

@@ -237,7 +237,9 @@ async def work_async(
 
 
 def _listed(receivers: object) -> list[Receiver]:
-    listed = list(receivers) if isinstance(receivers, Iterable) else [None]
+    if not isinstance(receivers, Iterable):
+        raise not_receivers()
+    listed = list(receivers)
     if not all(isinstance(receiver, Receiver) for receiver in listed):
         raise not_receivers()
     return listed

@@ -34,15 +34,17 @@ class Observation:
 
 
 def pass_on(report: Report, observers: Sequence[Callable[[Observation], object]]) -> None:
-    if line := report.line():
-        log(*line, report.raised())
-    if observers and (fields := report.observation()):
+    raised = report.take_raised()
+    # Before the log: Sentry keeps an exception's first report, and only an observer's has tags.
+    if observers and (fields := report.observation(raised)):
         seen = Observation(**fields)
         for observer in observers:
             try:
                 observer(seen)
             except Exception as error:
                 log(*failed_observer_line(error), error)
+    if line := report.line():
+        log(*line, raised)
 
 
 def log(level: str, message: str, error: BaseException | None = None) -> None:

@@ -3,7 +3,7 @@
 from fiscalhook._native import retry_delay
 
 
-class RetryLater(Exception):  # noqa: N818 - it is no error
+class RetryLater(Exception):
     """Raise it in a handler to get the event again after this many seconds.
 
     It is no failure, and spends no attempt. An event that is put off for a day is dead. Inside a

@@ -29,7 +29,8 @@ _installed = ExitStack()
 @contextmanager
 def stop_on_signals(wanted: bool) -> Iterator[Signalled]:
     signalled = Signalled()
-    if not wanted or threading.current_thread() is not threading.main_thread():
+    # By name, because eventlet leaves two objects for the main thread.
+    if not wanted or threading.current_thread().name != threading.main_thread().name:
         yield signalled
         return
     _workers.add(signalled)

@@ -9,9 +9,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol
 
-from fiscalhook._calls import off_loop
+from fiscalhook._calls import off_hub, off_loop
+from fiscalhook._frameworks import of_process
 from fiscalhook._host import Functions, Host
-from fiscalhook._native import Worker
+from fiscalhook._native import Task, Worker
 from fiscalhook._reports import pass_on
 
 
@@ -86,6 +87,10 @@ class Loop:
                 await self._steps_async(set())
             raise
 
+    def _attempt(self, number: int, task: Task) -> Host[None]:
+        functions = self.receivers[number]
+        return Host(task, functions, framework=functions.framework or of_process())
+
     def _give_back(self, error: BaseException) -> None:
         self.worker.abandon(error)
         # A worker that ended in an error of its own would only raise it again.
@@ -99,9 +104,9 @@ class Loop:
             _raise_from(ended)
             match self.worker.next(self.should_stop()):
                 case "run", (number, task):
-                    start(Host(task, self.receivers[number]))
+                    start(self._attempt(number, task))
                 case "store", _:
-                    self.worker.call_store()
+                    off_hub(self.worker.call_store)
                 case "wait", seconds:
                     with contextlib.suppress(queue.Empty):
                         ended.get(timeout=seconds).result()
@@ -117,8 +122,7 @@ class Loop:
                 ended.result()
             match self.worker.next(self.should_stop()):
                 case "run", (number, task):
-                    attempt: Host[None] = Host(task, self.receivers[number])
-                    started = asyncio.create_task(attempt.run_async())
+                    started = asyncio.create_task(self._attempt(number, task).run_async())
                     running.add(started)
                     _tasks.add(started)
                     started.add_done_callback(_tasks.remove)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from fiscalhook import _adapter
 from fiscalhook._native import Reply, config_error
 from fiscalhook._receiver import Receiver
+from fiscalhook._reports import log
 
 __all__ = ["app"]
 
@@ -16,10 +17,13 @@ _Receive: TypeAlias = Callable[[], Awaitable[MutableMapping[str, Any]]]
 _Send: TypeAlias = Callable[[MutableMapping[str, Any]], Awaitable[None]]
 _Account: TypeAlias = Callable[[_Scope], str | Awaitable[str | None] | None]
 
-# In ASGI, a body that a middleware has consumed looks like one that has yet to arrive.
-_FIRST_CHUNK_SECONDS = 2
-# By then the platform has given up.
-_NEXT_CHUNK_SECONDS = 10
+# How long a part of the body may take. By then the platform has given up.
+_PATIENCE_SECONDS = 10
+# In ASGI the two look alike. Anyone can be a slow client, so this is only a warning.
+_NO_BODY = (
+    "a request's body never arrived: its client stalled or left, or a middleware read the body "
+    "and did not pass it on"
+)
 
 
 def app(
@@ -34,7 +38,7 @@ def app(
 
 
 class _CutShortError(Exception):
-    """The client left, or stalled, mid-body."""
+    """The body did not come to its end."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ class _App:
         try:
             body = await self._read(scope, receive)
         except _CutShortError:
-            return await _respond(send, 400, {}, b"")
+            return await _respond(send, 408, {}, b"")
         reply = body if isinstance(body, Reply) else await self._handle(scope, body)
         await _respond(send, reply.status, reply.headers, reply.body)
 
@@ -64,20 +68,21 @@ class _App:
             return refusal
         body, more = bytearray(), True
         while more:
-            patience = _NEXT_CHUNK_SECONDS if body else _FIRST_CHUNK_SECONDS
             try:
-                message = await asyncio.wait_for(receive(), patience)
+                message = await asyncio.wait_for(receive(), _PATIENCE_SECONDS)
             except asyncio.TimeoutError:
-                if not body:
-                    return self.hooks._refuse_consumed()
-                raise _CutShortError from None
+                message = {"type": "http.disconnect"}
             if message["type"] != "http.request":
+                if not body:
+                    log("warning", f"{_NO_BODY} [{self.hooks._engine.provider}]")
                 raise _CutShortError
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if refusal := self.hooks._refuse_size(len(body)):
                 return refusal
-        return self.hooks._refuse_consumed() if not body and _adapter.has_body(headers) else bytes(body)
+        if not body and _adapter.declared_size(headers):
+            return self.hooks._refuse_consumed()
+        return bytes(body)
 
     async def _handle(self, scope: _Scope, body: bytes) -> Reply:
         find_account = (self.account, scope) if self.account else None

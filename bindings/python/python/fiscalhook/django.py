@@ -43,11 +43,13 @@ def view(
 
 def _read(hooks: Receiver, request: HttpRequest) -> bytes | Reply:
     """Reads the stream, so the limit is `max_body` and not DATA_UPLOAD_MAX_MEMORY_SIZE."""
-    # Django takes a chunked WSGI request as empty, even when the server can tell where it ends.
-    if _adapter.is_chunked(request.headers) and request.META.get("wsgi.input_terminated"):
-        return _adapter.read(hooks, request.headers, request.META["wsgi.input"].read)
-    body = _adapter.read(hooks, request.headers, request.read)
-    if body == b"" and _adapter.has_body(request.headers):
+    headers = request.headers
+    # Django takes a WSGI request with no length as empty, even if the server can tell its end.
+    is_unsized = _adapter.is_chunked(headers) and not _adapter.declared_size(headers)
+    if is_unsized and (read_chunk := _adapter.chunk_reader(request.META)):
+        return _adapter.read(hooks, headers, read_chunk)
+    body = _adapter.read(hooks, headers, request.read)
+    if body == b"" and _adapter.has_body(headers):
         try:
             return request.body or hooks._refuse_consumed()
         except RawPostDataException:

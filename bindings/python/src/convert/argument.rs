@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use fiscalhook::Timestamp;
 use pyo3::exceptions::PyBaseException;
+use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{
     PyBool, PyBytes, PyDateTime, PyFrozenSet, PyList, PyMemoryView, PySet, PyString, PyTuple,
 };
@@ -71,8 +73,16 @@ pub fn number(value: &Bound<'_, PyAny>) -> f64 {
     if value.is_instance_of::<PyBool>() { f64::NAN } else { value.extract().unwrap_or(f64::NAN) }
 }
 
-pub fn now(value: Option<&Bound<'_, PyAny>>) -> Result<i64> {
-    Ok(bridge::now(value.map(number))?)
+/// The caller's `now`, or else the [`clock`], in whole seconds.
+pub fn now(py: Python<'_>, value: Option<&Bound<'_, PyAny>>) -> Result<i64> {
+    Ok(bridge::now(Some(value.map_or_else(|| clock(py), |now| Ok(number(now)))?))?)
+}
+
+/// Looks up `time.time` on each call, since that is what freezegun and its like replace.
+pub fn clock(py: Python<'_>) -> PyResult<f64> {
+    static TIME: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    let time = TIME.get_or_try_init(py, || py.import("time").map(Bound::unbind))?;
+    time.bind(py).call_method0(intern!(py, "time"))?.extract()
 }
 
 /// An aware `datetime`, RFC 3339 text or Unix seconds.

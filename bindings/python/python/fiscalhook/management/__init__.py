@@ -1,0 +1,1 @@
+"""Django looks here for commands when "fiscalhook" is in INSTALLED_APPS."""
