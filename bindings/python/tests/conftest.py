@@ -1,14 +1,14 @@
+import asyncio
 import os
 import uuid
-from urllib.parse import urlsplit
 
 import django
-import psycopg
 import pytest
 from django.conf import settings
+from support.servers import new_database
 
 
-@pytest.fixture(params=["sqlite", "postgres", "redis"])
+@pytest.fixture(params=["sqlite", "postgres", "mysql", "redis"])
 def store(request, tmp_path):
     """The arguments for an empty store of each kind."""
     if request.param == "sqlite":
@@ -20,10 +20,31 @@ def store(request, tmp_path):
 @pytest.fixture(scope="session")
 def postgres_url():
     """A database of this run's own."""
-    server, name = os.environ["FISCALHOOK_TEST_POSTGRES"], f"python_{uuid.uuid4().hex}"
-    with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return urlsplit(server)._replace(path=f"/{name}").geturl()
+    return new_database(os.environ["FISCALHOOK_TEST_POSTGRES"])
+
+
+@pytest.fixture(scope="session")
+def mysql_url():
+    return new_database(os.environ["FISCALHOOK_TEST_MYSQL"])
+
+
+@pytest.fixture
+def database_urls(tmp_path, postgres_url, mysql_url):
+    return {"sqlite": f"sqlite:///{tmp_path}/shop.db", "postgres": postgres_url, "mysql": mysql_url}
+
+
+@pytest.fixture(params=["plain", "async"])
+def handle(request):
+    if request.param == "plain":
+        return lambda hooks, *sample, **options: hooks.handle(*sample, **options)
+    return lambda hooks, *sample, **options: asyncio.run(hooks.handle_async(*sample, **options))
+
+
+@pytest.fixture(params=["plain", "async"])
+def work(request):
+    if request.param == "plain":
+        return lambda hooks, **options: hooks.work(**options)
+    return lambda hooks, **options: asyncio.run(hooks.work_async(**options))
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,14 @@ def receiver(*handlers, secrets=SECRET, **options):
     return hooks
 
 
+def queued(*handlers, count=1, **options):
+    """A deferred receiver with events waiting, each of its own note."""
+    hooks = receiver(*handlers, deferred=True, **options)
+    for number in range(count):
+        assert hooks.handle(*delivery(data={"ref": f"P-{number}"})).outcome == "queued"
+    return hooks
+
+
 def raising(error):
     def handler(_):
         raise error

@@ -1,10 +1,14 @@
 """Each adapter in its real framework, behind a real server on loopback."""
 
+import base64
+import gzip
 import http.client
 import json
 import socket
 import threading
+import time
 from contextlib import ExitStack, closing, contextmanager
+from urllib.parse import quote
 
 import django.db
 import django.urls
@@ -179,9 +183,49 @@ def test_a_parser_ahead_that_keeps_the_body_does_no_harm(serve):
     assert post(serve(receiver(id), ahead="keeps"), *delivery()) == (200, "handled")
 
 
+@pytest.mark.parametrize("framework", ["flask", "django"])
 def test_a_parser_ahead_that_consumes_the_body_is_named(serve, caplog):
     assert post(serve(receiver(id), ahead="consumes"), *delivery()) == (500, "body_not_raw")
     assert "ahead of any parser" in caplog.text
+
+
+@pytest.mark.parametrize("framework", ["starlette"])
+def test_an_asgi_body_that_never_comes_is_a_warning_with_both_causes(serve, caplog, monkeypatch):
+    monkeypatch.setattr(fiscalhook.asgi, "_PATIENCE_SECONDS", 0.1)
+    with connect(serve(receiver(id), ahead="consumes")) as connection:
+        connection.request("POST", "/hooks/a", *delivery())
+        with connection.getresponse() as response:
+            assert response.status == 408
+    [record] = caplog.records
+    assert record.levelname == "WARNING"
+    assert "client stalled or left, or a middleware read the body" in record.message
+
+
+@pytest.mark.parametrize("framework", ["fastapi"])
+def test_an_asgi_body_that_starts_late_is_handled(serve, caplog):
+    body, headers = delivery()
+    with connect(serve(receiver(id))) as connection:
+        connection.request("POST", "/hooks/a", None, {**headers, "Content-Length": len(body)})
+        time.sleep(2.2)
+        connection.send(body)
+        assert answer(connection) == (200, "handled")
+    assert not caplog.records
+
+
+def test_a_body_that_was_lost_or_encoded_is_not_blamed_on_the_secret(serve, caplog):
+    port, (body, headers) = serve(receiver(id)), delivery()
+    for sent, cause in [
+        (b"", "the body is missing"),
+        (iter([]), "the body is missing"),
+        (base64.b64encode(body), "base64"),
+        (gzip.compress(body), "compressed"),
+        (quote(body), "as a form"),
+    ]:
+        caplog.clear()
+        assert post(port, sent, headers)[0] == 401
+        [line] = [record.message for record in caplog.records if record.name == "fiscalhook"]
+        assert cause in line
+        assert "secret" not in line
 
 
 def test_a_client_that_leaves_mid_body_costs_nothing(serve, caplog):

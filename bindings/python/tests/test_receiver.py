@@ -1,6 +1,7 @@
 """The handler loop, plain and asynchronous."""
 
 import asyncio
+import logging
 import os
 import signal
 import socket
@@ -12,20 +13,6 @@ import pytest
 from samples import SECRET, delivery, once, raising, receiver
 
 from fiscalhook import ConfigError, Inbox
-
-
-@pytest.fixture(params=["plain", "async"])
-def handle(request):
-    if request.param == "plain":
-        return lambda hooks, *sample, **options: hooks.handle(*sample, **options)
-    return lambda hooks, *sample, **options: asyncio.run(hooks.handle_async(*sample, **options))
-
-
-@pytest.fixture(params=["plain", "async"])
-def work(request):
-    if request.param == "plain":
-        return lambda hooks, **options: hooks.work(**options)
-    return lambda hooks, **options: asyncio.run(hooks.work_async(**options))
 
 
 @pytest.fixture
@@ -122,8 +109,9 @@ def test_a_trace_is_logged_and_no_text_forges_a_line(handle, caplog):
     forged = "%s\nforged\r\x1b\u2028"
     handle(receiver(invoice), *delivery(id=forged, data={"ref": forged}))
     [record] = caplog.records
-    first, *rest = record.getMessage().splitlines()
-    assert (record.name, record.levelname, record.exc_info) == ("fiscalhook", "ERROR", None)
+    first, *rest = logging.Formatter().format(record).splitlines()
+    assert (record.name, record.levelname) == ("fiscalhook", "ERROR")
+    assert record.exc_info[1].args == (forged,)
     assert "RuntimeError" in first
     assert any(line.endswith("in invoice") for line in rest)
     assert any("Caused by 'ValueError" in line for line in rest)

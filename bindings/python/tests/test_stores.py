@@ -8,7 +8,7 @@ from samples import event, receiver
 
 from fiscalhook import ConfigError, Dedup, Inbox, StoreError
 
-with_an_inbox = pytest.mark.parametrize("store", ["sqlite", "postgres"], indirect=True)
+with_an_inbox = pytest.mark.parametrize("store", ["sqlite", "postgres", "mysql"], indirect=True)
 
 
 def test_a_claim_is_held_released_and_completed(store):

@@ -110,5 +110,10 @@ def test_identifiers_sort_as_their_text():
     assert (goias < other, goias > other) == (goias.value < other.value, goias.value > other.value)
 
 
+def test_a_key_of_another_model_is_no_nfe():
+    key = AccessKey.parse("35261011222333000181570010000000071445505080")
+    assert (key.model, key.document) == ("57", "other")
+
+
 def test_help_describes_each_field_of_a_note():
     assert "SEFAZ's status code" in pydoc.plain(pydoc.render_doc(Note))
