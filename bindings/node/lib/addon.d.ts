@@ -103,10 +103,7 @@ export interface Addon {
   ): VerifierHandle;
   headerNames(provider: string, header?: string): string[];
   /** The names of a record's slots, in order. */
-  recordLayout(): {
-    event: string[];
-    note: [name: string, type: 'Text' | 'Money' | 'Integer' | 'Time' | 'List'][];
-  };
+  recordLayout(): { note: string[]; event: string[] };
   /** Returns an event's record. */
   verify(verifier: VerifierHandle, body: Uint8Array, headers: NativeHeaders, now?: number): string;
   verifySignature(
@@ -185,11 +182,12 @@ export interface Addon {
   failedObserverLine(message: string, trace: string): Line;
 
   firstTimeSchema(dialect: string): string;
+  firstTimePruneStatement(dialect: string, olderThan: number): string;
   firstTimeInsert(
     dialect: string,
-    placeholders: [string, string],
     event: string,
     scope: string,
+    per: string,
   ): { statement: string; parameters: string[]; duplicateKey: number };
   refuseOutsideTransaction(): never;
 

@@ -66,6 +66,14 @@ function number(value) {
 }
 
 /**
+ * The caller's time in Unix seconds, or else that of `Date`, which fake timers can set.
+ * @param {unknown} value
+ */
+function now(value) {
+  return number(value) ?? Date.now() / 1000;
+}
+
+/**
  * A provider, a store or the like. Any other type becomes a blank, for which the core lists the forms.
  * @param {unknown} value
  */
@@ -198,6 +206,7 @@ module.exports = {
   isUnset,
   json,
   name,
+  now,
   number,
   optionalText,
   options,

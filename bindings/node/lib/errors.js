@@ -1,5 +1,7 @@
 'use strict';
 
+const FIELD = { enumerable: true, writable: true, configurable: true };
+
 class FiscalhookError extends Error {
   /**
    * @param {string} message
@@ -8,6 +10,8 @@ class FiscalhookError extends Error {
    */
   constructor(message, code, httpStatus) {
     super(message);
+    // Spreading and JSON see only the fields that are own and enumerable.
+    Object.defineProperties(this, { name: { ...FIELD, value: this.name }, message: FIELD });
     this.code = code;
     this.httpStatus = httpStatus;
   }

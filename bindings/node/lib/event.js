@@ -1,147 +1,103 @@
 'use strict';
 
-const { inspect } = require('node:util');
+const { inspect, types } = require('node:util');
 
 const { INTERNAL, internalOnly, json } = require('./convert.js');
+const { addGetter, plain, show } = require('./fields.js');
 const native = require('./native.js');
 const { Note } = require('./note.js');
-const { RECORD, Slot, read } = require('./record.js');
-const { plain, show } = require('./show.js');
-
-const FIELDS = /** @type {const} */ ([
-  'provider',
-  'id',
-  'type',
-  'kind',
-  'document',
-  'createdAt',
-  'signedAt',
-  'issuerCnpj',
-  'ref',
-  'relatedEventId',
-  'note',
-  'data',
-  'body',
-  'version',
-  'stale',
-  'account',
-  'attempt',
-]);
+const { EventRecord, EventSlot: Slot } = require('./record.js');
 
 // These two repeat the rest at length, and may hold customers' details.
-const SHOWN = FIELDS.filter((name) => name !== 'data' && name !== 'body');
+const NOT_SHOWN = ['data', 'body'];
 
 /** @type {WeakMap<Event, unknown>} */
 const storedIdentities = new WeakMap();
 
-/** Holds one string and no native memory. */
+/** Every field is an own, enumerable property, so whatever copies or logs an object sees it. */
 class Event {
-  /** @type {Note | undefined} */
-  #note;
+  #record;
   /** @type {unknown} */
   #data;
 
   /**
-   * @param {symbol} token
-   * @param {string} record
+   * `data` is parsed on first use. A date or a buffer can be changed, so each read gives a new one.
+   * @type {Record<string, (this: Event) => unknown>}
    */
-  constructor(token, record) {
+  static #getters = {
+    createdAt() {
+      return this.#record.time(Slot.createdAt);
+    },
+    signedAt() {
+      return this.#record.time(Slot.signedAt);
+    },
+    data() {
+      return (this.#data ??= this.#record.json(Slot.data));
+    },
+    body() {
+      return this.#record.bytes(Slot.body);
+    },
+  };
+
+  /**
+   * @param {symbol} token
+   * @param {string} bytes
+   */
+  constructor(token, bytes) {
     internalOnly(token, 'an event comes from verifier.verify or Event.fromTrusted');
-    this[RECORD] = record;
+    const record = (this.#record = new EventRecord(bytes));
+    this.provider = record.text(Slot.provider);
+    this.id = record.text(Slot.id);
+    this.type = record.text(Slot.type);
+    this.kind = record.text(Slot.kind);
+    this.document = record.text(Slot.document);
+    addGetter(this, 'createdAt', Event.#getters.createdAt);
+    addGetter(this, 'signedAt', Event.#getters.signedAt);
+    this.issuerCnpj = record.text(Slot.issuerCnpj);
+    this.ref = record.text(Slot.ref);
+    this.relatedEventId = record.text(Slot.relatedEventId);
+    this.note = record.flag(Slot.hasNote) ? new Note(INTERNAL, record) : null;
+    addGetter(this, 'data', Event.#getters.data);
+    addGetter(this, 'body', Event.#getters.body);
+    this.version = record.number(Slot.version);
+    this.stale = record.flag(Slot.stale);
+    this.account = record.text(Slot.account);
+    this.attempt = record.number(Slot.attempt);
     Object.freeze(this);
   }
 
   /** @param {unknown} values */
   static fromTrusted(values) {
     if (typeof values !== 'object' || values === null || values instanceof Event) {
-      return native.refuseType('values', 'the plain object that event.toJSON() returns');
+      return native.refuseType('values', 'a copy of an event, or what event.toJSON() returns');
     }
-    // The core reads these two from the body again, and here they could nest past its limit.
-    const text = json({ ...values, data: undefined, note: undefined });
+    // The core reads `data` and `note` from the body again, and here they could nest past its limit.
+    const text = json({ ...values, data: undefined, note: undefined, body: bodyText(Object(values).body) });
     return new Event(INTERNAL, native.fromTrusted(text ?? ''));
   }
 
-  get provider() {
-    return read.text(this[RECORD], Slot.provider);
-  }
-
-  get id() {
-    return read.text(this[RECORD], Slot.id);
-  }
-
-  get type() {
-    return read.text(this[RECORD], Slot.type);
-  }
-
-  get kind() {
-    return read.text(this[RECORD], Slot.kind);
-  }
-
-  get document() {
-    return read.text(this[RECORD], Slot.document);
-  }
-
-  get createdAt() {
-    return read.time(this[RECORD], Slot.createdAt);
-  }
-
-  get signedAt() {
-    return read.time(this[RECORD], Slot.signedAt);
-  }
-
-  get issuerCnpj() {
-    return read.text(this[RECORD], Slot.issuerCnpj);
-  }
-
-  get ref() {
-    return read.text(this[RECORD], Slot.ref);
-  }
-
-  get relatedEventId() {
-    return read.text(this[RECORD], Slot.relatedEventId);
-  }
-
-  get note() {
-    if (!read.flag(this[RECORD], Slot.hasNote)) return null;
-    return (this.#note ??= new Note(INTERNAL, this[RECORD]));
-  }
-
-  get data() {
-    return (this.#data ??= read.json(this[RECORD], Slot.data));
-  }
-
-  get body() {
-    return read.bytes(this[RECORD], Slot.body);
-  }
-
-  get version() {
-    return read.number(this[RECORD], Slot.version);
-  }
-
-  get stale() {
-    return read.flag(this[RECORD], Slot.stale);
-  }
-
-  get account() {
-    return read.text(this[RECORD], Slot.account);
-  }
-
-  get attempt() {
-    return read.number(this[RECORD], Slot.attempt);
-  }
-
   toJSON() {
-    return plain(this, FIELDS);
+    return plain(this);
   }
 
   toString() {
     return native.describe(trustedJson(this));
   }
 
-  /** @type {import('./show.js').Inspect} */
+  /** @type {import('./fields.js').Inspect} */
   [inspect.custom](depth, options) {
-    return show('Event', this, SHOWN, depth, options);
+    return show('Event', this, NOT_SHOWN, depth, options);
   }
+}
+
+/**
+ * A copy of an event has its body as bytes, and the JSON of such a copy has a Buffer's own form.
+ * @param {unknown} body
+ */
+function bodyText(body) {
+  const { type, data } = Object(body);
+  if (type === 'Buffer' && Array.isArray(data)) return Buffer.from(data).toString();
+  return types.isUint8Array(body) ? Buffer.from(body).toString() : body;
 }
 
 /**
@@ -149,7 +105,7 @@ class Event {
  * @param {Event} event
  */
 function trustedJson(event) {
-  const { provider, body, signedAt, stale, account, attempt } = event;
+  const { provider, body, signedAt, stale, account, attempt } = Object(event);
   const stored = storedIdentities.get(event);
   return JSON.stringify({ provider, body: body.toString(), signedAt, stale, account, attempt, stored });
 }

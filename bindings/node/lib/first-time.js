@@ -8,23 +8,22 @@ const { types } = require('node:util');
 const convert = require('./convert.js');
 const { nativeEvent } = require('./event.js');
 const native = require('./native.js');
-const { borrowFrom, has, sessionOf } = require('./sql-drivers.js');
+const { borrowFrom, sessionOf } = require('./sql-drivers.js');
+const { layerOf, layerSessionOf } = require('./sql-layers.js');
+const { sqliteOf } = require('./sqlite-drivers.js');
 const { inTurn, withinTurn } = require('./turns.js');
 
-/** @typedef {import('./sql-drivers.js').Session} Session */
+/** @import { Connection, Insert, Loan, Session } from './sql-drivers.js' */
+/** @import { Sqlite } from './sqlite-drivers.js' */
 
 /**
  * @typedef {object} Effect
- * @property {(...dialect: Session['dialect']) => import('./sql-drivers.js').Insert} marker
+ * @property {(dialect: string) => Insert} marker
  * @property {Function} work
  */
 
-/**
- * @typedef {object} Sqlite
- * @property {boolean} inTransaction
- * @property {(sql: string) => { run(values: string[]): { changes: number } }} prepare
- * @property {(body: () => boolean) => { immediate(): boolean }} transaction
- */
+const LIBRARIES =
+  'pg, mysql2, postgres.js, better-sqlite3, node:sqlite, Knex, Drizzle or Kysely. For any other, use firstTimeStatement';
 
 // MySQL forgets a savepoint when a nested one takes its name.
 let savepoints = 0;
@@ -35,6 +34,25 @@ function firstTimeSchema(dialect) {
 }
 
 /**
+ * @param {unknown} dialect
+ * @param {unknown} event
+ * @param {unknown} options
+ */
+function firstTimeStatement(dialect, event, options) {
+  const { statement, parameters } = markerOf(event, options)(convert.name(dialect));
+  return { sql: statement, parameters };
+}
+
+/**
+ * @param {unknown} dialect
+ * @param {unknown} options
+ */
+function firstTimePruneStatement(dialect, options) {
+  const { olderThan } = convert.options(options, ['olderThan']);
+  return native.firstTimePruneStatement(convert.name(dialect), convert.number(olderThan) ?? NaN);
+}
+
+/**
  * @param {unknown} connection
  * @param {unknown} event
  * @param {unknown} options
@@ -42,15 +60,12 @@ function firstTimeSchema(dialect) {
  */
 function firstTime(connection, event, options, work) {
   const effect = effectOf(event, options, work);
-  if (isSqlite(connection)) {
-    return connection.inTransaction ? onSqlite(connection, effect) : native.refuseOutsideTransaction();
-  }
-  const session = sessionOf(connection);
+  const sqlite = sqliteOf(connection);
+  if (sqlite) return sqlite.inTransaction ? onSqlite(sqlite, effect) : native.refuseOutsideTransaction();
+  const session = sessionOf(connection) ?? layerSessionOf(connection);
   if (session) return inTurn(session.identity, () => inSavepoint(session, effect));
-  return native.refuseType(
-    'connection',
-    'the one that holds your transaction, from pg, mysql2 or better-sqlite3, and not a pool',
-  );
+  if (layerOf(connection)) return native.refuseOutsideTransaction();
+  return native.refuseType('connection', `the one that holds your transaction, and not a pool, from ${LIBRARIES}`);
 }
 
 /**
@@ -61,12 +76,16 @@ function firstTime(connection, event, options, work) {
  */
 function once(database, event, options, work) {
   const effect = effectOf(event, options, work);
-  if (isSqlite(database)) return database.inTransaction ? refuseOpenTransaction() : onSqlite(database, effect);
+  const sqlite = sqliteOf(database);
+  if (sqlite) return sqlite.inTransaction ? refuseOpenTransaction() : onSqlite(sqlite, effect);
+  const layer = layerOf(database);
+  if (layer?.inTransaction) return refuseOpenTransaction();
+  if (layer) return layer.begin(async (transaction) => firstTime(transaction, event, options, work));
   const session = sessionOf(database);
   if (session) return inTransaction(session, effect);
   return (
     borrowFrom(database)?.then((loan) => onLoan(loan, effect)) ??
-    native.refuseType('database', 'a pool or a connection, from pg, mysql2 or better-sqlite3')
+    native.refuseType('database', `a pool or a connection, from ${LIBRARIES}`)
   );
 }
 
@@ -78,8 +97,18 @@ function once(database, event, options, work) {
  */
 function effectOf(event, options, work) {
   if (typeof work !== 'function') return native.refuseType('work', 'a function');
-  const scope = convert.name(convert.options(options, ['scope']).scope);
-  return { marker: (...dialect) => native.firstTimeInsert(...dialect, nativeEvent(event), scope), work };
+  return { marker: markerOf(event, options), work };
+}
+
+/**
+ * @param {unknown} event
+ * @param {unknown} options
+ * @returns {Effect['marker']}
+ */
+function markerOf(event, options) {
+  const { scope, per } = convert.options(options, ['scope', 'per']);
+  return (dialect) =>
+    native.firstTimeInsert(dialect, nativeEvent(event), convert.name(scope), convert.name(per ?? 'event'));
 }
 
 /** Joining it would report the effect as done while its owner could still roll it back. */
@@ -88,28 +117,19 @@ function refuseOpenTransaction() {
 }
 
 /**
- * @param {unknown} connection
- * @returns {connection is Sqlite}
- */
-function isSqlite(connection) {
-  return has(connection, 'inTransaction', 'pragma');
-}
-
-/**
- * better-sqlite3's `transaction` begins one, or makes a savepoint in the one that is open.
  * @param {Sqlite} database
  * @param {Effect} effect
  */
 function onSqlite(database, { marker, work }) {
-  // The transaction would commit before an asynchronous function had done its part.
-  const refuseAsync = () => native.refuseType('work', 'synchronous with better-sqlite3');
+  // The transaction would commit before a promise, or a query of Drizzle's that was never run, had done its part.
+  const refuseAsync = () =>
+    native.refuseType('work', 'synchronous with this SQLite driver: return no promise, and no query that is yet to run');
   if (types.isAsyncFunction(work)) refuseAsync();
-  const { statement, parameters } = marker('sqlite', ['?', '?']);
-  const attempt = database.transaction(() => {
-    if (database.prepare(statement).run(parameters).changes === 0) return false;
-    return types.isPromise(work(database)) ? refuseAsync() : true;
+  const insert = marker('sqlite');
+  return database.atomically((transaction) => {
+    if (!database.insert(insert)) return false;
+    return typeof work(transaction)?.then === 'function' ? refuseAsync() : true;
   });
-  return attempt.immediate();
 }
 
 /**
@@ -117,19 +137,18 @@ function onSqlite(database, { marker, work }) {
  * @param {Effect} effect
  */
 async function inSavepoint(session, { marker, work }) {
-  const { client } = session;
-  const [insert, name] = [marker(...session.dialect), `fiscalhook_${++savepoints}`];
+  const [insert, name] = [marker(session.dialect), `fiscalhook_${++savepoints}`];
   if (!(await session.savepoint(name))) native.refuseOutsideTransaction();
   try {
     const isFirst = await session.insert(insert);
-    if (isFirst) await withinTurn(session.identity, () => work(client));
+    if (isFirst) await withinTurn(session.identity, () => work(session.client));
     // This fails if the work caught an error that aborted the transaction. COMMIT would not.
-    await client.query(`RELEASE SAVEPOINT ${name}`);
+    await session.run(`RELEASE SAVEPOINT ${name}`);
     return isFirst;
   } catch (error) {
     try {
-      await client.query(`ROLLBACK TO SAVEPOINT ${name}`);
-      await client.query(`RELEASE SAVEPOINT ${name}`);
+      await session.run(`ROLLBACK TO SAVEPOINT ${name}`);
+      await session.run(`RELEASE SAVEPOINT ${name}`);
     } catch {
       // The whole transaction is gone, as after a deadlock or a lost connection.
     }
@@ -138,26 +157,26 @@ async function inSavepoint(session, { marker, work }) {
 }
 
 /**
- * @param {Session} session
+ * @param {Connection} session
  * @param {Effect} effect
  */
 function inTransaction(session, effect) {
   return inTurn(session.identity, async () => {
     if (await session.inTransaction()) refuseOpenTransaction();
-    await session.client.query('BEGIN');
+    await session.run('BEGIN');
     try {
       const isFirst = await inSavepoint(session, effect);
-      await session.client.query('COMMIT');
+      await session.run('COMMIT');
       return isFirst;
     } catch (error) {
-      await session.client.query('ROLLBACK').catch(() => {});
+      await session.run('ROLLBACK').catch(() => {});
       throw error;
     }
   });
 }
 
 /**
- * @param {import('./sql-drivers.js').Loan} loan
+ * @param {Loan} loan
  * @param {Effect} effect
  */
 async function onLoan({ session, giveBack }, effect) {
@@ -173,4 +192,4 @@ async function onLoan({ session, giveBack }, effect) {
   }
 }
 
-module.exports = { firstTime, firstTimeSchema, once };
+module.exports = { firstTime, firstTimePruneStatement, firstTimeSchema, firstTimeStatement, once };

@@ -4,7 +4,7 @@
 
 const { ConfigError, FiscalhookError, StoreError, VerificationError } = require('./errors.js');
 const { Event } = require('./event.js');
-const { firstTime, firstTimeSchema, once } = require('./first-time.js');
+const { firstTime, firstTimePruneStatement, firstTimeSchema, firstTimeStatement, once } = require('./first-time.js');
 const { AccessKey, Cnpj } = require('./fiscal.js');
 const { Note } = require('./note.js');
 const { Receiver, work } = require('./receiver.js');
@@ -31,7 +31,9 @@ module.exports = {
   VerificationError,
   Verifier,
   firstTime,
+  firstTimePruneStatement,
   firstTimeSchema,
+  firstTimeStatement,
   once,
   sign,
   testing,

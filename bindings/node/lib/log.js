@@ -21,10 +21,15 @@ const CONSOLE = {
 /** @param {unknown} given */
 function checkedLogger(given) {
   if (isUnset(given)) return CONSOLE;
-  const logger = /** @type {Logger} */ (given);
-  return Object.values(METHODS).every((method) => typeof logger[method] === 'function')
-    ? logger
-    : native.refuseType('logger', 'an object with info, warn and error, such as console');
+  const source = Object(given);
+  // NestJS's logger has `log` in place of `info`.
+  const info = 'info' in source ? 'info' : 'log';
+  if ([info, 'warn', 'error'].some((method) => typeof source[method] !== 'function')) {
+    return native.refuseType('logger', 'an object with info or log, warn and error, such as console');
+  }
+  /** @type {(method: string) => Logger['info']} */
+  const through = (method) => (message) => source[method](message);
+  return { info: through(info), warn: through('warn'), error: through('error') };
 }
 
 /**

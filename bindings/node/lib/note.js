@@ -1,51 +1,65 @@
 'use strict';
 
-// A note's getters are built from the core's table of fields.
-
 const { inspect } = require('node:util');
 
 const { internalOnly } = require('./convert.js');
-const { NOTE_FIELDS, RECORD, read } = require('./record.js');
-const { plain, show } = require('./show.js');
+const { addGetter, plain, show } = require('./fields.js');
+const { NoteSlot: Slot } = require('./record.js');
 
-const NAMES = NOTE_FIELDS.map(({ name }) => /** @type {keyof Note} */ (name));
-const READERS = { Text: read.text, Money: read.text, Integer: read.number, Time: read.time };
+/** @import { EventRecord } from './record.js' */
 
 class Note {
-  /**
-   * The lists that have been parsed, by slot.
-   * @type {Record<number, unknown> | undefined}
-   */
-  #lists;
+  #record;
+  /** @type {unknown} */
+  #events;
+
+  /** @type {Record<string, (this: Note) => unknown>} */
+  static #getters = {
+    authorizedAt() {
+      return this.#record.time(Slot.authorizedAt);
+    },
+    events() {
+      return (this.#events ??= this.#record.json(Slot.events));
+    },
+  };
 
   /**
+   * The fields are written out, which is several times as fast as a loop over the core's table.
    * @param {symbol} token
-   * @param {string} record Its event's.
+   * @param {EventRecord} record Its event's.
    */
   constructor(token, record) {
     internalOnly(token, 'a note comes from event.note');
-    this[RECORD] = record;
+    this.#record = record;
+    this.id = record.text(Slot.id);
+    this.companyId = record.text(Slot.companyId);
+    this.ref = record.text(Slot.ref);
+    this.issuerCnpj = record.text(Slot.issuerCnpj);
+    this.environment = record.text(Slot.environment);
+    this.series = record.number(Slot.series);
+    this.number = record.number(Slot.number);
+    this.accessKey = record.text(Slot.accessKey);
+    this.protocol = record.text(Slot.protocol);
+    addGetter(this, 'authorizedAt', Note.#getters.authorizedAt);
+    this.status = record.text(Slot.status);
+    this.message = record.text(Slot.message);
+    this.sefazCode = record.text(Slot.sefazCode);
+    this.sefazMessage = record.text(Slot.sefazMessage);
+    this.reason = record.text(Slot.reason);
+    this.total = record.text(Slot.total);
+    this.xmlUrl = record.text(Slot.xmlUrl);
+    this.danfeUrl = record.text(Slot.danfeUrl);
+    addGetter(this, 'events', Note.#getters.events);
     Object.freeze(this);
   }
 
-  static {
-    for (const { name, type, slot } of NOTE_FIELDS) {
-      /** @this {Note} */
-      function get() {
-        if (type !== 'List') return READERS[type](this[RECORD], slot);
-        return ((this.#lists ??= {})[slot] ??= read.json(this[RECORD], slot));
-      }
-      Object.defineProperty(this.prototype, name, { get, configurable: true });
-    }
-  }
-
   toJSON() {
-    return plain(this, NAMES);
+    return plain(this);
   }
 
-  /** @type {import('./show.js').Inspect} */
+  /** @type {import('./fields.js').Inspect} */
   [inspect.custom](depth, options) {
-    return show('Note', this, NAMES, depth, options);
+    return show('Note', this, [], depth, options);
   }
 }
 

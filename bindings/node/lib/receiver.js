@@ -89,7 +89,7 @@ class Receiver {
   async handle(body, headers, options) {
     const { account, now } = convert.options(options, ['account', 'now']);
     const findAccount = convert.isUnset(account) ? undefined : () => account;
-    return this.#receive(body, headers, findAccount, convert.number(now));
+    return this.#receive(body, headers, findAccount, now);
   }
 
   /** @param {unknown} [options] */
@@ -150,13 +150,13 @@ class Receiver {
    * @param {unknown} body
    * @param {unknown} headers
    * @param {() => unknown} [findAccount]
-   * @param {number} [now]
+   * @param {unknown} [now]
    */
   async #receive(body, headers, findAccount, now) {
     if (!convert.isRaw(body)) return this.#answer(native.parsedRefusal(this.#engine));
     const signature = convert.unlessRefused(() => nativeHeaders(headers, this.#headerNames));
     if (signature === undefined) return this.#answer(native.headersRefusal(this.#engine));
-    const task = native.createDelivery(this.#engine, convert.body(body), signature, !!findAccount, now);
+    const task = native.createDelivery(this.#engine, convert.body(body), signature, !!findAccount, convert.now(now));
     return this.#answer(task, findAccount);
   }
 

@@ -10,23 +10,20 @@ const native = require('./native.js');
 let isRetryLater;
 
 class RetryLater extends Error {
-  #seconds;
+  #brand = true;
 
   /** @param {unknown} seconds */
   constructor(seconds) {
     const delay = convert.number(seconds) ?? NaN;
     native.checkDelay(delay);
     super(`retry in ${delay} s`);
-    this.#seconds = delay;
-  }
-
-  get seconds() {
-    return this.#seconds;
+    this.seconds = delay;
+    Object.defineProperty(this, 'seconds', { writable: false, configurable: false });
   }
 
   static {
     /** @type {typeof isRetryLater} */
-    isRetryLater = (thrown) => typeof thrown === 'object' && thrown !== null && #seconds in thrown;
+    isRetryLater = (thrown) => typeof thrown === 'object' && thrown !== null && #brand in thrown;
   }
 }
 

@@ -10,7 +10,7 @@ const native = require('./native.js');
  */
 function sign(secret, body, options) {
   const { now } = convert.options(options, ['now']);
-  return native.sign(convert.secret(secret), convert.body(body), convert.number(now));
+  return native.sign(convert.secret(secret), convert.body(body), convert.now(now));
 }
 
 class RetrySchedule {

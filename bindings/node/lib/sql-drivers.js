@@ -6,18 +6,20 @@
 /** @typedef {ReturnType<typeof import('./native.js').firstTimeInsert>} Insert */
 
 /**
- * @typedef {object} Session One connection, of either driver.
- * @property {{ query(sql: string): Promise<unknown> }} client What a callback is given.
+ * @typedef {object} Session One connection, or one transaction of a layer.
+ * @property {unknown} client What a callback is given.
  * @property {object} identity The same for each wrapper of the connection.
- * @property {[string, [string, string]]} dialect Its name, and its two placeholders.
- * @property {() => Promise<boolean>} inTransaction
+ * @property {string} dialect
+ * @property {(sql: string) => Promise<unknown>} run
  * @property {(name: string) => Promise<boolean>} savepoint False outside a transaction.
  * @property {(insert: Insert) => Promise<boolean>} insert False if the row was there.
  */
 
+/** @typedef {Session & { inTransaction(): Promise<boolean> }} Connection */
+
 /**
  * @typedef {object} Loan A connection taken from a pool.
- * @property {Session} session
+ * @property {Connection} session
  * @property {(reusable: boolean) => void} giveBack
  */
 
@@ -70,13 +72,14 @@ function borrowFrom(given) {
 
 /**
  * @param {PostgresClient} client
- * @returns {Session}
+ * @returns {Connection}
  */
 function postgres(client) {
   return {
     client,
     identity: client,
-    dialect: ['postgres', ['$1', '$2']],
+    dialect: 'postgres',
+    run: (sql) => client.query(sql),
     // The two times are equal only in a transaction's first statement.
     inTransaction: async () =>
       (await client.query('SELECT 1 WHERE now() <> statement_timestamp()')).rowCount === 1,
@@ -91,7 +94,7 @@ function postgres(client) {
 
 /**
  * @param {MysqlConnection} client
- * @returns {Session}
+ * @returns {Connection}
  */
 function mysql(client) {
   /** @param {string} sql */
@@ -99,7 +102,8 @@ function mysql(client) {
   return {
     client,
     identity: client.connection ?? client,
-    dialect: ['mysql', ['?', '?']],
+    dialect: 'mysql',
+    run: (sql) => client.query(sql),
     inTransaction: async () => Boolean((await statusAfter('DO 0')) & MYSQL_IN_TRANSACTION),
     async savepoint(name) {
       const status = await statusAfter(`SAVEPOINT ${name}`);

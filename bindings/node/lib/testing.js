@@ -18,8 +18,9 @@ function delivery(provider, type, secret, options) {
   const made = native.delivery(convert.name(provider), convert.name(type), convert.secret(secret), {
     data: convert.isUnset(data) ? undefined : dataJson(data),
     id: convert.optionalText('id', id),
-    createdAt: time(createdAt),
-    now: convert.number(now),
+    // The time of signing loses its milliseconds, which keep two deliveries of one second in order.
+    createdAt: time(createdAt ?? (convert.isUnset(now) ? new Date() : undefined)),
+    now: convert.now(now),
     header: convert.optionalText('header', header),
   });
   return { body: Buffer.from(made.body), headers: Object.fromEntries(made.headers) };

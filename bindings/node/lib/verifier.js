@@ -61,7 +61,7 @@ class Verifier {
       this.#handle,
       convert.body(body),
       nativeHeaders(headers, this.#headerNames),
-      convert.number(convert.options(options, CALL_OPTIONS).now),
+      convert.now(convert.options(options, CALL_OPTIONS).now),
     );
   }
 }

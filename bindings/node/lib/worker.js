@@ -2,6 +2,8 @@
 
 // Does the steps of the core's worker. Its slots are promises.
 
+// The worker's pauses follow the store's clock, so they do not use the globals that fake timers replace.
+const { clearTimeout, setTimeout } = require('node:timers');
 const { setImmediate: nextTurn } = require('node:timers/promises');
 
 const convert = require('./convert.js');

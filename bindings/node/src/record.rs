@@ -1,9 +1,11 @@
-//! An event as one flat string, which `lib/record.js` reads field by field on demand. Building a
-//! JavaScript object through N-API would take longer than verifying.
+//! An event as one flat string, which `lib/record.js` reads. Building a JavaScript object through
+//! N-API would take longer than verifying.
 //!
-//! A record is a table of slots, the body, then any text that is not in the body as it stands.
-//! A slot is a big-endian `u64`: a number, or a text's start and end as two `u32`, or all ones for
-//! null. The bytes cross as Latin-1, which V8 copies without decoding.
+//! A record is a table of slots, the body, any JSON that is not in the body as it stands, and then
+//! the texts of all the fields, which JavaScript decodes in one go. A slot is a big-endian `u64`: a
+//! number, or a start and an end as two `u32`, or all ones for null. A text's place is in UTF-16
+//! units among the texts. Any other is in bytes of the record, which crosses as Latin-1 because V8
+//! copies that without decoding.
 
 use bridge::{FieldValue, NOTE_FIELDS};
 use fiscalhook::{Document, Event, Timestamp};
@@ -15,7 +17,7 @@ use crate::error::guard;
 
 type WriteSlot = fn(&mut Record<'_>, &Event);
 
-/// The first slots. One for each of the note's fields comes after them.
+/// The last slots. One for each of the note's fields comes before them.
 const EVENT_SLOTS: &[(&str, WriteSlot)] = &[
     ("provider", |record, event| record.text(Some(event.provider().as_str()))),
     ("id", |record, event| record.text(Some(event.id()))),
@@ -27,30 +29,35 @@ const EVENT_SLOTS: &[(&str, WriteSlot)] = &[
     ("issuerCnpj", |record, event| record.text(event.issuer_cnpj())),
     ("ref", |record, event| record.text(event.r#ref())),
     ("relatedEventId", |record, event| record.text(event.related_event_id())),
-    ("data", |record, event| record.text(Some(&bridge::data_json(event)))),
-    ("body", |record, event| record.text(Some(bridge::body_text(event)))),
+    ("data", |record, event| record.raw(&bridge::data_json(event))),
+    ("body", |record, event| record.raw(bridge::body_text(event))),
     ("version", |record, event| record.number(event.version().map(i64::cast_unsigned))),
     ("stale", |record, event| record.number(Some(event.stale().into()))),
     ("account", |record, event| record.text(event.account())),
     ("attempt", |record, event| record.number(Some(event.attempt().into()))),
     ("hasNote", |record, event| record.number(Some(event.note().is_some().into()))),
+    ("textsAreAscii", |record, _| record.number(Some(record.texts_are_ascii().into()))),
+    ("texts", |record, _| record.append_texts()),
 ];
 
 const TABLE_BYTES: usize = (EVENT_SLOTS.len() + NOTE_FIELDS.len()) * size_of::<u64>();
+/// Room for the texts of a usual note.
+const USUAL_TEXTS: usize = 1024;
 const NULL: u64 = u64::MAX;
 
 /// The names of a record's slots, in order. JavaScript numbers them from this.
 #[napi(object, object_from_js = false)]
 pub struct Layout {
+    pub note: Vec<&'static str>,
     pub event: Vec<&'static str>,
-    /// Each field's name and type.
-    pub note: Vec<(&'static str, String)>,
 }
 
 #[napi]
 pub fn record_layout() -> Layout {
-    let note = NOTE_FIELDS.iter().map(|field| (field.camel_name, format!("{:?}", field.r#type)));
-    Layout { event: EVENT_SLOTS.iter().map(|&(name, _)| name).collect(), note: note.collect() }
+    Layout {
+        note: NOTE_FIELDS.iter().map(|field| field.camel_name).collect(),
+        event: EVENT_SLOTS.iter().map(|&(name, _)| name).collect(),
+    }
 }
 
 /// Makes an event under the guard, and returns its record.
@@ -78,18 +85,18 @@ impl ToNapiValue for Encoded {
 
 fn encode(event: &Event) -> Vec<u8> {
     let mut record = Record::new(bridge::body_text(event));
-    for (_, write) in EVENT_SLOTS {
-        write(&mut record, event);
-    }
-    let Some(note) = event.note() else { return record.bytes };
+    let note = event.note();
     for field in NOTE_FIELDS {
-        match field.read(note) {
+        match note.and_then(|note| field.read(note)) {
             None => record.number(None),
             Some(FieldValue::Text(text) | FieldValue::Money(text)) => record.text(Some(text)),
             Some(FieldValue::Integer(number)) => record.number(Some(number)),
             Some(FieldValue::Time(time)) => record.time(Some(time)),
-            Some(FieldValue::List(list)) => record.text(Some(list.0)),
+            Some(FieldValue::List(list)) => record.raw(list.0),
         }
+    }
+    for (_, write) in EVENT_SLOTS {
+        write(&mut record, event);
     }
     record.bytes
 }
@@ -98,33 +105,49 @@ struct Record<'a> {
     body: &'a str,
     bytes: Vec<u8>,
     next_slot: usize,
+    texts: String,
+    /// The length of `texts` in UTF-16.
+    units: usize,
 }
 
 impl<'a> Record<'a> {
     fn new(body: &'a str) -> Self {
-        // With room for the texts that a usual note adds after its body.
-        let mut bytes = Vec::with_capacity(TABLE_BYTES + body.len() + 512);
+        let mut bytes = Vec::with_capacity(TABLE_BYTES + body.len() + USUAL_TEXTS);
         bytes.resize(TABLE_BYTES, u8::MAX);
         bytes.extend_from_slice(body.as_bytes());
-        Self { body, bytes, next_slot: 0 }
+        Self { body, bytes, next_slot: 0, texts: String::with_capacity(USUAL_TEXTS), units: 0 }
     }
 
     fn text(&mut self, text: Option<&str>) {
-        let span = text.map(|text| {
-            let start = self.place(text) as u64;
-            (start << 32) | (start + text.len() as u64)
-        });
-        self.number(span);
+        let Some(text) = text else { return self.number(None) };
+        let units = if text.is_ascii() { text.len() } else { text.encode_utf16().count() };
+        self.span(self.units, units);
+        self.texts.push_str(text);
+        self.units += units;
     }
 
-    /// Where `text` starts in the record. It is appended unless it is a slice of the body, or else
-    /// `data` and `events` would triple a large event's size.
-    fn place(&mut self, text: &str) -> usize {
+    fn texts_are_ascii(&self) -> bool {
+        self.units == self.texts.len()
+    }
+
+    fn append_texts(&mut self) {
+        let texts = std::mem::take(&mut self.texts);
+        self.raw(&texts);
+    }
+
+    /// `text` is appended unless it is a slice of the body, or else `data` and `events` would triple
+    /// a large event's size.
+    fn raw(&mut self, text: &str) {
         if self.body.as_bytes().as_ptr_range().contains(&text.as_ptr()) {
-            return TABLE_BYTES + (text.as_ptr().addr() - self.body.as_ptr().addr());
+            let start = TABLE_BYTES + (text.as_ptr().addr() - self.body.as_ptr().addr());
+            return self.span(start, text.len());
         }
+        self.span(self.bytes.len(), text.len());
         self.bytes.extend_from_slice(text.as_bytes());
-        self.bytes.len() - text.len()
+    }
+
+    fn span(&mut self, start: usize, length: usize) {
+        self.number(Some(((start as u64) << 32) | (start + length) as u64));
     }
 
     fn time(&mut self, time: Option<Timestamp>) {

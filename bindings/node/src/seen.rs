@@ -12,6 +12,17 @@ pub fn first_time_schema(env: &Env, dialect: String) -> napi::Result<&'static st
     guard(env, || Ok(dialect.parse::<Dialect>()?.schema()))
 }
 
+#[napi]
+pub fn first_time_prune_statement(
+    env: &Env,
+    dialect: String,
+    older_than: f64,
+) -> napi::Result<String> {
+    guard(env, || {
+        dialect.parse::<Dialect>()?.prune_statement(bridge::seconds("older_than", older_than)?)
+    })
+}
+
 #[napi(object, object_from_js = false)]
 pub struct Insert {
     pub statement: String,
@@ -23,19 +34,14 @@ pub struct Insert {
 pub fn first_time_insert(
     env: &Env,
     dialect: String,
-    placeholders: (String, String),
     event: String,
     scope: String,
+    per: String,
 ) -> napi::Result<Insert> {
     guard(env, || {
-        let placeholders = [placeholders.0.as_str(), &placeholders.1];
-        let (statement, parameters) = bridge::first_time_insert(
-            dialect.parse()?,
-            placeholders,
-            &trusted(&event)?,
-            &scope,
-            Default::default(),
-        )?;
+        let (dialect, event, per) = (dialect.parse()?, trusted(&event)?, per.parse()?);
+        let (statement, parameters) =
+            fiscalhook::first_time_statement(dialect, &event, &scope, per)?;
         let (parameters, duplicate_key) = (parameters.into(), bridge::MYSQL_DUPLICATE_KEY);
         Ok(Insert { statement, parameters, duplicate_key })
     })

@@ -4,6 +4,7 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const http = require('node:http');
 const { test } = require('node:test');
+const { gzipSync } = require('node:zlib');
 
 const { createAdaptorServer } = require('@hono/node-server');
 const express5 = require('express');
@@ -64,6 +65,19 @@ for (const [name, make] of Object.entries(SERVERS)) {
     assert.deepEqual(await post({ ...sent, body: `${sent.body} ` }), [401, 'signature_mismatch']);
     assert.deepEqual(await post({}), [401, 'missing_signature']);
     assert.deepEqual(events.length === 1 && events[0].body, sent.body);
+  });
+
+  test(`${name}: a body that was lost, encoded or compressed is not blamed on the secret`, async (t) => {
+    const [{ logs, post }, { body, headers }] = [await serve(t, make), delivery()];
+    for (const [sent, cause] of [
+      [{ headers }, /body is missing/],
+      [{ headers, body: body.toString('base64') }, /in base64/],
+      [{ headers: { ...headers, 'Content-Encoding': 'gzip' }, body: gzipSync(body) }, /compressed/],
+    ]) {
+      assert.deepEqual(await post(sent), [401, 'signature_mismatch']);
+      assert.match(logs.at(-1), cause);
+    }
+    assert.doesNotMatch(logs.join(), /secret/);
   });
 
   test(`${name}: a large body is refused before it ends`, async (t) => {

@@ -9,6 +9,8 @@ const { firstTimeSchema } = require('fiscalhook');
 const mysql = require('mysql2');
 const pg = require('pg');
 
+const { storeFile } = require('./support.js');
+
 const { FISCALHOOK_TEST_POSTGRES: POSTGRES, FISCALHOOK_TEST_MYSQL: MYSQL } = process.env;
 
 const FAILURE = new Error('the work failed');
@@ -72,4 +74,14 @@ const POOLS = {
   'mysql2/promise pool': (t) => shop('mysql', mysqlPool(t).promise(), mysqlPool(t)),
 };
 
-module.exports = { ASYNCHRONOUS, CONNECTIONS, FAILURE, POOLS, fail, query };
+/** For another library to open at `address`. */
+const SHOPS = {
+  postgres: async (t) => ({ ...(await POOLS['pg pool'](t)), address: POSTGRES }),
+  mysql: async (t) => ({ ...(await POOLS['mysql2 pool'](t)), address: MYSQL }),
+  async sqlite() {
+    const database = new Sqlite(storeFile());
+    return { ...(await shop('sqlite', database, database)), address: database.name };
+  },
+};
+
+module.exports = { ASYNCHRONOUS, CONNECTIONS, FAILURE, POOLS, SHOPS, fail };

@@ -4,7 +4,8 @@ const assert = require('node:assert/strict');
 const { test } = require('node:test');
 const { inspect } = require('node:util');
 
-const { AccessKey, Cnpj, Event, Note, sign } = require('fiscalhook');
+const { AccessKey, Cnpj, Event, Note, RetryLater, sign } = require('fiscalhook');
+const pino = require('pino');
 
 const { SECRET, delivery, verified, verifier } = require('./support.js');
 
@@ -69,6 +70,58 @@ test('an event crosses a queue as JSON, from Node or from another language', () 
   assert.deepEqual(Event.fromTrusted({ ...rest, signedAt }), event);
   const other = Event.fromTrusted({ ...rest, signed_at: signedAt, stale: true, account: 'loja' });
   assert.deepEqual(other.toJSON(), { ...event.toJSON(), stale: true, account: 'loja' });
+});
+
+const throughJson = (value) => JSON.parse(JSON.stringify(value));
+
+function throughPino(value) {
+  let line;
+  pino({ base: null, timestamp: false }, { write: (text) => (line = text) }).info(value);
+  const fields = JSON.parse(line);
+  delete fields.level;
+  return fields;
+}
+
+for (const [name, copy] of Object.entries({
+  spreading: (value) => ({ ...value }),
+  structuredClone,
+  "a job queue's JSON": (value) => throughJson({ data: value }).data,
+  'spreading into JSON': (value) => throughJson({ ...value }),
+  pino: throughPino,
+})) {
+  test(`${name} keeps every field of an event and of its note`, () => {
+    const event = verified({ data: { ref: 'ação', eventos: [{ id: 1 }] } });
+    const withoutBody = (values) => throughJson({ ...values, body: 'body' in values });
+    assert.deepEqual(withoutBody(copy(event)), withoutBody(event.toJSON()));
+    assert.deepEqual(throughJson(copy(event.note)), event.note.toJSON());
+    assert.deepEqual([copy(event).ref, copy(event.note).events], ['ação', [{ id: 1 }]]);
+    assert.deepEqual(Event.fromTrusted(copy(event)), event);
+  });
+}
+
+test("a note has the fields of the core's table, each from its own slot", () => {
+  const { NoteSlot } = require('../lib/record.js');
+  const { INTERNAL } = require('../lib/convert.js');
+  const slot = (number) => number;
+  assert.deepEqual({ ...new Note(INTERNAL, { text: slot, number: slot, time: slot, json: slot }) }, NoteSlot);
+});
+
+test('an error keeps its fields when it is spread, serialised or logged', () => {
+  assert.throws(
+    () => verifier.verify('{}', {}),
+    (error) => {
+      const fields = { name: 'VerificationError', message: error.message, code: 'missing_signature', httpStatus: 401 };
+      assert.deepEqual([{ ...error }, throughJson(error), structuredClone({ ...error })], [fields, fields, fields]);
+      assert.deepEqual(throughPino(error).err, { ...fields, type: error.name, stack: error.stack });
+      assert.deepEqual([structuredClone(error).message, structuredClone(error).stack], [error.message, error.stack]);
+      return true;
+    },
+  );
+  assert.deepEqual(throughJson(new RetryLater(2)), { seconds: 2 });
+});
+
+test("a key of another model is not an NF-e's", () => {
+  assert.equal(AccessKey.parse('35261011222333000181570010000000071445505080').document, 'other');
 });
 
 test("printing shows the fields, and escapes the sender's text", () => {

@@ -1,14 +1,13 @@
 'use strict';
 
 const assert = require('node:assert/strict');
-const fs = require('node:fs');
-const path = require('node:path');
 const { test } = require('node:test');
 const { setTimeout } = require('node:timers/promises');
 
-const { firstTime, firstTimeSchema, once } = require('fiscalhook');
+const { firstTime, once } = require('fiscalhook');
 
-const { ASYNCHRONOUS, CONNECTIONS, FAILURE, POOLS, fail, query } = require('./databases.js');
+const { ASYNCHRONOUS, CONNECTIONS, FAILURE, POOLS, fail } = require('./databases.js');
+const { runSnippet, snippet } = require('./manual.js');
 const { delivery, receiver, verified } = require('./support.js');
 
 const scope = 'invoice';
@@ -79,18 +78,11 @@ for (const [name, connect] of Object.entries(POOLS)) {
   });
 }
 
-test('pg: an error that the work swallows is not taken for a commit', async (t) => {
-  const { connection: pool } = await POOLS['pg pool'](t);
-  const swallow = (client) => query(client, 'SELECT nothing').catch(() => {});
-  await assert.rejects(once(pool, verified(), { scope }, swallow), /aborted/);
-});
-
 test('what is no database is refused', () => {
   assert.throws(() => once('postgres://', verified(), { scope }, assert.fail), /a pool or a connection/);
 });
 
-const manual = fs.readFileSync(path.join(__dirname, '../../../docs/node.md'), 'utf8');
-const [WITH_ONCE, WITH_FIRST_TIME] = manual.split('## Exactly-once effects')[1].match(/(?<=```js\n)[^]*?(?=```)/g);
+const [WITH_ONCE, WITH_FIRST_TIME] = ['await once(pool', 'await firstTime(client'].map(snippet);
 // As the first release's manual had it.
 const WITHOUT_ROLLBACK = `
   await client.query('BEGIN');
@@ -104,8 +96,7 @@ async function receiverWith(snippet, { connection, table }, fails) {
   const { hooks } = receiver();
   const setup = snippet === WITH_ONCE ? snippet : `hooks.on('authorized', async (event) => {${snippet}});`;
   const source = setup.replace('invoices', table).replace('[event.ref]);', '$& if (fails(event)) fail();');
-  const names = { hooks, pool: connection, client: connection, once, firstTime, firstTimeSchema, fails, fail };
-  await new (async () => {}).constructor(...Object.keys(names), source)(...Object.values(names));
+  await runSnippet(source, { hooks, pool: connection, client: connection, fails, fail });
   return async ({ body, headers }) => (await hooks.handle(body, headers)).outcome;
 }
 

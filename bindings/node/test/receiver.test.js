@@ -47,10 +47,12 @@ test('a failure is logged on one line, with where it was thrown', async () => {
   assert.match(logs[0], /^a handler failed .*first.*receiver\.test\.js:\d+.*$/);
 });
 
-test('a parsed body is a reply that names the fix', async () => {
-  const { hooks, logs } = receiver();
-  assert.equal((await hooks.handle({ id: 'evt' }, delivery().headers)).status, 500);
-  assert.match(logs[0], /body_not_raw.*middleware/);
+test('a parsed or absent body is a reply that names the fix', async () => {
+  for (const body of [{ id: 'evt' }, undefined, null]) {
+    const { hooks, logs } = receiver();
+    assert.equal((await hooks.handle(body, delivery().headers)).status, 500);
+    assert.match(logs[0], /body_not_raw.*middleware/);
+  }
 });
 
 test('secrets by account may be looked up asynchronously', async () => {
@@ -101,6 +103,13 @@ test('a wrong setup is refused where it is made', async () => {
   assert.throws(() => receiver({ secrets: () => SECRET }).hooks.fetch(), refused(/which account/));
   await assert.rejects(send(hooks, delivery(), { account: 'a' }), refused(/fixed secrets/));
   await assert.rejects(hooks.work(), refused(/handler/));
+});
+
+test('a logger may have log in place of info', async (t) => {
+  const logger = { log: t.mock.fn(), warn() {}, error() {} };
+  await send(receiver({ logger }).hooks);
+  assert.match(logger.log.mock.calls[0].arguments[0], /has no handler/);
+  assert.equal(logger.log.mock.calls[0].this, logger);
 });
 
 test('a logger that throws changes no reply', async (t) => {

@@ -1,11 +1,11 @@
 // Compiled by tsc, never run: what a strict TypeScript user can and cannot write.
 
-import type { IncomingMessage } from 'node:http';
+import { type IncomingMessage, createServer } from 'node:http';
 
-import express, { type Request as ExpressRequest } from 'express';
+import express, { type Request as ExpressRequest, type RequestHandler } from 'express';
 import fastify from 'fastify';
 import fiscalhook, { Cnpj, Event, FiscalhookError, VerificationError, Verifier } from 'fiscalhook';
-import { createPool } from 'mysql2';
+import type { ReceiverOptions } from 'fiscalhook';
 
 declare const req: IncomingMessage;
 declare const request: Request;
@@ -64,8 +64,32 @@ hooks.on('authorised', () => {});
 // @ts-expect-error: the store and the environment have no default.
 new fiscalhook.Receiver('emitza', 'whsec_example', {});
 
-// The work gets one of the pool's connections, with promises.
-(await fiscalhook.once(createPool(''), event, { scope: 'invoice' }, async (connection) => {
-  (await connection.execute('DO 0')).length satisfies number;
-  connection.threadId satisfies number;
-})) satisfies boolean;
+// @ts-expect-error: an unknown provider.
+new fiscalhook.Receiver('emitsa', 'whsec_example', { store: 'hooks.db', environment: 'any' });
+// @ts-expect-error: a misspelt outcome.
+(await hooks.handle(body, headers)).outcome === 'handeld';
+// @ts-expect-error: a misspelt outcome.
+hooks.observe(({ outcome }) => outcome === 'signature_missmatch');
+hooks.observe(({ outcome }) => outcome === 'signature_mismatch' || outcome === 'retry_later');
+fiscalhook.AccessKey.parse('').document === 'other';
+
+const store = 'hooks.db';
+const options: ReceiverOptions = { store, environment: 'homologation', logger: console };
+[
+  new fiscalhook.Receiver('emitza', 'whsec_example', options),
+  new fiscalhook.Receiver('emitza', 'whsec_example', { store, environment: process.env.ENVIRONMENT }),
+  new fiscalhook.Receiver('emitza', 'whsec_example', { store, environment: process.env.ENVIRONMENT ?? 'any' }),
+  new fiscalhook.Receiver('emitza', 'whsec_example', { store, environment: 'Produção' }),
+  new fiscalhook.Receiver('emitza', 'whsec_example', { store, environment: async (account) => account }),
+  new fiscalhook.Receiver('emitza', 'whsec_example', { store, environment: (shop) => (shop ? 'any' : 'production') }),
+] satisfies fiscalhook.Receiver[];
+// @ts-expect-error: a misspelt environment.
+new fiscalhook.Receiver('emitza', 'whsec_example', { store, environment: 'prodution' });
+// @ts-expect-error: a misspelt environment.
+({ store, environment: 'prodution' }) satisfies ReceiverOptions;
+
+express().post('/:shop', hooks.express({ account: (req) => req.params.shop }));
+hooks.express({ account: (req) => req.get('X-Shop') }) satisfies RequestHandler;
+fastify().register(hooks.fastify('/:shop', { account: (request) => request.params.shop }));
+const listener = hooks.express({ account: (req) => req.url });
+createServer(listener);

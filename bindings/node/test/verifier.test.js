@@ -107,7 +107,7 @@ test('an error has its class, code, status and a stack that reaches the caller',
     () => verifier.verify(`${body} `, headers),
     (error) => {
       assert.ok(error instanceof VerificationError && error instanceof FiscalhookError);
-      assert.deepEqual({ ...error }, { code: 'signature_mismatch', httpStatus: 401 });
+      assert.deepEqual([error.code, error.httpStatus], ['signature_mismatch', 401]);
       assert.match(error.stack, /^VerificationError: the signature .*verifier\.test\.js/s);
       return true;
     },

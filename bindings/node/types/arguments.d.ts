@@ -13,7 +13,7 @@ export type RequestHeaders =
   | Iterable<readonly string[]>;
 
 export interface ClockOptions {
-  /** The current time in Unix seconds. The default is the system's clock. */
+  /** The current time in Unix seconds. The default comes from `Date.now()`. */
   now?: number | undefined;
 }
 

@@ -84,7 +84,7 @@ export type Event<K extends Kind = Kind> = K extends Kind ? EventOf<K> : never;
 
 export const Event: (abstract new (token: never) => Event) & {
   /**
-   * Rebuilds an event from `toJSON`'s values, or another language's. **No signature is checked**,
+   * Rebuilds an event from a copy of one, `toJSON`'s values, or another language's. **No signature is checked**,
    * so they must come from a place that only your own program can write to.
    */
   fromTrusted(values: object): Event;

@@ -28,7 +28,8 @@ export class AccessKey {
   static parse(text: string): AccessKey;
   /** The 44 or 50 characters, in upper case and without punctuation. */
   readonly value: string;
-  readonly document: 'nfe' | 'nfce' | 'nfse';
+  /** `other` is a 44-character key of another model, such as a CT-e's. */
+  readonly document: 'nfe' | 'nfce' | 'nfse' | 'other';
   /** The state's abbreviation, such as `SP`. */
   readonly uf: string;
   /** The IBGE code of an NFS-e's municipality. */

@@ -5,10 +5,10 @@ import type { Provider, Event } from './event.js';
 
 export { Event, Note } from './event.js';
 export type { Kind, Provider } from './event.js';
-export { firstTime, firstTimeSchema, once } from './first-time.js';
+export { firstTime, firstTimePruneStatement, firstTimeSchema, firstTimeStatement, once } from './first-time.js';
 export { AccessKey, Cnpj } from './fiscal.js';
 export { Receiver, RetryLater, work } from './receiver.js';
-export type { Observation, Reply, Summary } from './receiver.js';
+export type { Observation, ReceiverOptions, Reply, Summary } from './receiver.js';
 export { Claim, Dedup, Inbox } from './stores.js';
 export type { Entry } from './stores.js';
 

@@ -2,11 +2,35 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 
 import type { Body, ClockOptions, RequestHeaders, Secret, VerifierOptions } from './arguments.js';
 import type { Event, Kind, Provider } from './event.js';
+import type { FiscalhookError } from './index.js';
 import type { AccountOption, InboxOptions } from './stores.js';
 
 type Secrets = Secret | Iterable<Secret>;
-type Environment = 'production' | 'homologation' | 'any' | (string & {});
 type Awaitable<T> = T | PromiseLike<T>;
+
+type Spellings<Name extends string> = Name | Capitalize<Name> | Uppercase<Name>;
+type Environment = Spellings<
+  'production' | 'homologation' | 'any' | 'producao' | 'produção' | 'homologacao' | 'homologação'
+>;
+
+/** Text that is known only at run time is checked then. Text that is written out is checked here. */
+type Checked<Text extends string> = string extends Text ? Text : Text extends Environment ? Text : Environment;
+
+type Outcome =
+  | 'handled'
+  | 'queued'
+  | 'duplicate'
+  | 'stale'
+  | 'ignored'
+  | 'in_progress'
+  | 'retry_later'
+  | 'handler_failed'
+  | FiscalhookError['code'];
+
+type Logger<Info extends string> = Record<Info | 'warn' | 'error', (message: string) => unknown>;
+
+/** A framework's request on a route such as `/hooks/:shop`. */
+type Routed<Request> = Request & { params: Record<string, string> };
 
 /** The providers' types that have no dot. A mistyped kind matches none of these. */
 type ProviderType =
@@ -16,11 +40,11 @@ type ProviderType =
   | 'ping'
   | 'pulled';
 
-interface ReceiverOptions extends VerifierOptions, InboxOptions {
+export interface ReceiverOptions<Text extends string = Environment> extends VerifierOptions, InboxOptions {
   /** A SQLite file's path, `:memory:`, or the URL of PostgreSQL, MySQL or Redis. */
   store: string | undefined;
   /** Only a note of the opposite environment is ignored. It may be a function of the account. */
-  environment: Environment | ((account: string) => Awaitable<Environment>) | undefined;
+  environment: Checked<Text> | ((account: string) => Awaitable<string>) | undefined;
   /**
    * Makes a second event of a note's settled state a duplicate, whatever its id. That is the
    * default, except for EmissorNFe and emitza.
@@ -29,7 +53,7 @@ interface ReceiverOptions extends VerifierOptions, InboxOptions {
   /** Commits each event and answers at once, leaving the handlers to `work`. */
   deferred?: boolean | undefined;
   /** The default sends warnings and errors to the console. */
-  logger?: Record<'info' | 'warn' | 'error', (message: string) => unknown> | undefined;
+  logger?: Logger<'info'> | Logger<'log'> | undefined;
 }
 
 interface HandlerOptions {
@@ -68,7 +92,7 @@ export interface Summary {
 /** How one delivery, or one attempt of a worker, ended. */
 export interface Observation {
   /** The same as in a delivery's reply. */
-  readonly outcome: string;
+  readonly outcome: Outcome;
   readonly provider: Provider;
   /** That of a refused request is only what the request claimed. */
   readonly account: string | null;
@@ -99,18 +123,18 @@ export function work(receivers: Iterable<Receiver>, options?: WorkOptions): Prom
 /** The HTTP response to a delivery. It tells the sender the outcome and nothing more. */
 export interface Reply {
   status: number;
-  outcome: string;
+  outcome: Outcome;
   headers: Record<string, string>;
   body: string;
 }
 
 /** Runs your handlers on each authentic event: at least once, and one event of a note at a time. */
-export class Receiver {
+export class Receiver<Text extends string = string> {
   /** Takes one secret, several during a rotation, or a function of the account. */
   constructor(
     provider: Provider,
     secrets: Secrets | ((account: string) => Awaitable<Secrets>),
-    options: ReceiverOptions,
+    options: ReceiverOptions<Text>,
   );
   /** Adds a handler for a kind. It fails by throwing or rejecting. */
   on<K extends Kind>(
@@ -130,12 +154,12 @@ export class Receiver {
   handle(body: Body, headers: RequestHeaders, options?: AccountOption & ClockOptions): Promise<Reply>;
   /** A route for Express 4 or 5, or a listener for `node:http`. It reads the raw body itself. */
   express<Request extends IncomingMessage>(
-    options?: RouteOptions<[request: Request]>,
+    options?: RouteOptions<[request: Routed<Request>]>,
   ): (request: Request, response: ServerResponse, next?: (error: unknown) => void) => void;
   /** A Fastify plugin that serves POST at `path`. */
   fastify<Request>(
     path: string,
-    options?: RouteOptions<[request: Request]>,
+    options?: RouteOptions<[request: Routed<Request>]>,
   ): (instance: unknown) => Promise<void>;
   /** A function from a Fetch `Request` to its `Response`, for Next.js, Hono and the like. */
   fetch<Context extends unknown[] = []>(
