@@ -5,6 +5,7 @@ NODE_TARBALL := dist/fiscalhook-$(shell node --print "require('./package.json').
 NODE_TOOLS := node_modules/.package-lock.json
 NODE_SQLITE := node_modules/better-sqlite3/build/Release/better_sqlite3.node
 NODE_EXAMPLE := build/examples/express
+NODE_DEPLOYMENTS := build/deployments/node
 
 # For build.js, which `npm pack` runs too.
 export FISCALHOOK_PROFILE := $(PROFILE)
@@ -47,3 +48,16 @@ $(NODE_EXAMPLE)/.ready: $(NODE_TARBALL) $(wildcard examples/express/*.js*)
 	@touch $@
 
 example-node: $(NODE_EXAMPLE)/.ready
+
+# The frameworks of tests/deployments, apart from the tools because they are large.
+$(NODE_DEPLOYMENTS)/.installed: $(addprefix tests/deployments/node/,package.json package-lock.json)
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund --loglevel error
+	@touch $@
+
+$(NODE_DEPLOYMENTS)/.ready: $(NODE_TARBALL) $(NODE_DEPLOYMENTS)/.installed
+	cd $(@D) && npm install --no-save --offline --ignore-scripts --no-audit --no-fund --loglevel error "$(CURDIR)/$<"
+	@touch $@
+
+test-across: $(NODE_DEPLOYMENTS)/.ready
