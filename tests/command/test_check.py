@@ -111,6 +111,7 @@ def test_a_receiver_that_takes_nothing_earns_no_pass_for_refusing(answer, caught
         (419, "CSRF"),
         ((400, b"<p>The CSRF token is missing.</p>"), "CSRF"),
         (404, "URL"),
+        ((401, b'{"code":"rest_not_logged_in"}'), "framework refused"),
         (415, "framework refused"),
         (502, "server's log"),
         ((500, b'{"outcome":"body_not_raw"}'), "parses the body"),

@@ -49,7 +49,7 @@ def test_the_migrate_command_upgrades_a_store_and_can_be_repeated(engine, tmp_pa
     store = version_1(engine, tmp_path)
     assert command("migrate", "--store", store).stdout == "the store is up to date\n"
     assert json.loads(command("migrate", "--store", store, "--json").stdout) == {"up_to_date": True}
-    assert archive.archive_of(store, "dedup").name.startswith("dedup-2.")
+    assert archive.archive_of(store, "dedup").name.startswith("dedup-3.")
     query(store, "UPDATE fiscalhook_schema SET version = 99")
     refused = command("migrate", "--store", store)
     assert (refused.returncode > 0, "version 99" in refused.stderr) == (True, True)

@@ -155,7 +155,9 @@ def test_a_server_with_lax_or_odd_defaults(tmp_path):
         assert "max_allowed_packet" in endpoint.log
         site.work("php")
         site.wait_for("end", [each.id for each in sent])
-        engines = "SELECT DISTINCT engine FROM information_schema.tables WHERE table_schema = 'test'"
+        engines = (
+            "SELECT DISTINCT engine FROM information_schema.tables WHERE table_schema = 'test'"
+        )
         assert sql(server.url, engines) == "InnoDB"
 
 
@@ -163,7 +165,8 @@ def test_a_login_that_is_not_supported_is_refused_by_name(server):
     sql(
         server.url,
         f"""INSTALL SONAME 'auth_ed25519';
-        GRANT ALL ON test.* TO ed@'127.0.0.1' IDENTIFIED VIA ed25519 USING PASSWORD('{PASSWORD}')""",
+        GRANT ALL ON test.* TO ed@'127.0.0.1'
+        IDENTIFIED VIA ed25519 USING PASSWORD('{PASSWORD}')""",
     )
     assert "authentication plugin" in attempt(server.url.replace("//test:", "//ed:"))
 
@@ -171,7 +174,9 @@ def test_a_login_that_is_not_supported_is_refused_by_name(server):
 def test_callers_are_told_to_wait_while_another_session_upgrades():
     database = new_database(os.environ["FISCALHOOK_TEST_MYSQL"])
     with mysql_session(database) as other:
-        other.query("DO GET_LOCK(CONCAT_WS(' ', 'fiscalhook', CRC32(DATABASE()), HEX('schema')), 0)")
+        other.query(
+            "DO GET_LOCK(CONCAT_WS(' ', 'fiscalhook', CRC32(DATABASE()), HEX('schema')), 0)"
+        )
         assert re.match("store_unavailable: .*being upgraded", attempt(database))
         wait_until(lambda: sessions(database) == 1, "the caller's connection to close", 2)
     assert attempt(database) == "ok"

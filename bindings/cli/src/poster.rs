@@ -37,6 +37,8 @@ impl Poster {
 
     /// Posts any body and headers.
     pub async fn post(&self, headers: &[(&str, String)], body: Vec<u8>) -> Answer {
-        self.client.post(self.url.as_str(), headers, body, Instant::now() + TIME_LIMIT).await
+        // Some servers close a connection without saying so, which would fail the next request.
+        let headers = [headers, &[("Connection", "close".into())]].concat();
+        self.client.post(self.url.as_str(), &headers, body, Instant::now() + TIME_LIMIT).await
     }
 }

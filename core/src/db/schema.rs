@@ -14,7 +14,7 @@ pub(crate) struct Schema {
     /// The script that leads to each version, from 1. A released script never changes.
     pub migrations: &'static [&'static str],
     /// The oldest version whose code still works once every migration has run. Raise it only with
-    /// a migration that changes or removes something.
+    /// a migration that changes or removes something that older code needs.
     pub oldest_reader: i64,
 }
 

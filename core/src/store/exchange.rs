@@ -1,12 +1,13 @@
-//! A worker's one call to the inbox: it ends some claims and makes others, in a single commit.
+//! A worker's one call to the inbox: it ends some claims and makes others.
 
 use std::collections::HashMap;
-use std::process;
+use std::time::Instant;
+use std::{panic, process, thread};
 
 use parking_lot::Mutex;
 
 use super::claim::End;
-use super::drivers;
+use super::drivers::{self, Driver};
 use super::ledger::Ledger;
 use super::policy::{Decision, Operation, Request, Verdict};
 use super::{Claim, EntryState};
@@ -14,6 +15,9 @@ use crate::{Error, ErrorCode, Event, Provider, Result, db, random};
 
 /// More claims than this would hold their locks for long, and save little.
 const MAX_CLAIMS: usize = 128;
+
+/// An exchange with this many endings, and as many free slots, is worth a second commit.
+const MIN_PARALLEL: usize = 8;
 
 /// What came of a stored event that was next in line.
 pub(crate) enum Found {
@@ -74,9 +78,15 @@ impl Exchanges {
             first_account: first_account.as_deref(),
             busy,
         };
-        let answer = ledger
-            .store
-            .write(db::deadline(), |driver, deadline| driver.exchange(&exchange, deadline));
+        let mut was_parallel = false;
+        let answer = ledger.store.write(db::deadline(), |driver, deadline| {
+            was_parallel = driver.has_parallel_writes() && endings.len().min(slots) >= MIN_PARALLEL;
+            if was_parallel {
+                in_parallel(driver, exchange, deadline)
+            } else {
+                driver.exchange(&exchange, deadline)
+            }
+        });
         self.remember(provider, |memory| match &answer {
             Err(_) => memory.unanswered.extend(tokens.iter().map(|&token| (process::id(), token))),
             Ok(_) if slots == 0 => {}
@@ -87,7 +97,7 @@ impl Exchanges {
 
         let is_granted = |(_, decision): &(Request, Decision)| decision.verdict == Verdict::Granted;
         Ok(Exchanged {
-            may_have_more: taken.len() == slots || !taken.iter().all(is_granted),
+            may_have_more: was_parallel || taken.len() == slots || !taken.iter().all(is_granted),
             ended: endings.iter().zip(decisions).map(|((claim, _), it)| claim.ended(&it)).collect(),
             found: taken.into_iter().filter_map(|(take, it)| found(ledger, take, &it)).collect(),
         })
@@ -96,6 +106,26 @@ impl Exchanges {
     fn remember<T>(&self, provider: Provider, work: impl FnOnce(&mut Memory) -> T) -> T {
         work(self.0.lock().entry(provider).or_default())
     }
+}
+
+/// A server works on a transaction with one core. So this records the endings in one transaction
+/// while another makes the claims, which leaves the ended notes' next events for the next exchange.
+fn in_parallel(
+    driver: &dyn Driver,
+    whole: drivers::Exchange<'_>,
+    deadline: Instant,
+) -> Result<drivers::Exchanged> {
+    let ended_notes = whole.endings.iter().map(|ending| ending.queue_key().to_vec());
+    let busy = Vec::from_iter(ended_notes.chain(whole.busy.iter().cloned()));
+    let end = drivers::Exchange { tokens: &[], is_repeat: false, ..whole };
+    let claim = drivers::Exchange { endings: &[], busy: &busy, ..whole };
+    thread::scope(|scope| {
+        let ending = thread::Builder::new().spawn_scoped(scope, || driver.exchange(&end, deadline));
+        let ending = ending.map_err(db::unavailable)?;
+        let claimed = driver.exchange(&claim, deadline);
+        let ended = ending.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+        Ok(drivers::Exchanged { endings: ended.endings, ..claimed? })
+    })
 }
 
 fn found(ledger: &Ledger, take: Request, decision: &Decision) -> Option<Found> {

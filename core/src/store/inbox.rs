@@ -104,7 +104,7 @@ impl Inbox {
         self.ask(Operation::Remove, event)
     }
 
-    /// In one commit, ends some claims and makes up to `slots` new ones, on notes other than the
+    /// Ends some claims and makes up to `slots` new ones, on notes other than the
     /// `busy` ones. It can safely be repeated after an error.
     pub(crate) fn exchange(
         &self,

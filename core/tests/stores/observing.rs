@@ -24,7 +24,7 @@ fn deliver(hooks: &Receiver, account: Option<&str>) -> Outcome {
 
 #[test]
 fn an_observer_sees_each_delivery_and_attempt_with_the_handlers_own_error() {
-    let store = Store::sqlite().with(|options| options.max_attempts(1));
+    let store = Store::at(":memory:".into()).with(|options| options.max_attempts(1));
     let mut hooks = store.worker("*", |_| Err(io::Error::from(io::ErrorKind::TimedOut).into()));
     let seen = observed(&mut hooks);
     assert_eq!(

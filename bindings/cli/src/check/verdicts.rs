@@ -35,15 +35,20 @@ pub fn fix_for_genuine(answer: &Answer) -> &'static str {
     const SECRET: &str = "Use this endpoint's whole secret or token, and the raw body.";
     const CSRF: &str =
         "Exempt the route from CSRF protection, and from any login or firewall rule.";
-    let names_csrf = String::from_utf8_lossy(&answer.body).to_lowercase().contains("csrf");
+    const UNSURE: &str = "See whether the request reached your code: a framework or a login may \
+        have refused it. If it did, use this endpoint's whole secret or token, and the raw body.";
+    let body = String::from_utf8_lossy(&answer.body).to_lowercase();
+    // WordPress's own refusals have such a code.
+    let is_from_framework = body.contains(r#""code":"rest_"#);
     match (outcome(answer).as_deref(), answer.status) {
-        (Some("signature_mismatch"), _) | (None, Some(400 | 401)) if !names_csrf => SECRET,
+        (Some("signature_mismatch"), _) => SECRET,
         (Some("body_not_raw"), _) => "Put the route ahead of whatever parses the body.",
         (_, Some(200..300)) => "Answer 200.",
         (Some(_), _) => "Read the receiver's log, which names the cause of this outcome.",
-        (None, Some(400..500)) if names_csrf => CSRF,
+        (None, Some(400..500)) if body.contains("csrf") => CSRF,
         (None, Some(403 | 419)) => CSRF,
         (None, Some(300..400 | 404 | 405)) => "Use the exact URL of a route that takes POST.",
+        (None, Some(400 | 401)) if !is_from_framework => UNSURE,
         (None, Some(400..500)) => {
             "A proxy or the framework refused the request. Let a POST of raw JSON reach the route."
         }

@@ -55,7 +55,7 @@ impl<T: AsRef<[u8]>> Display for Hex<T> {
         let mut buffer = [0; 512];
         for bytes in self.0.as_ref().chunks(buffer.len() / 2) {
             for (pair, byte) in buffer.as_chunks_mut().0.iter_mut().zip(bytes) {
-                *pair = [byte >> 4, byte & 15].map(|half| DIGITS[usize::from(half)]);
+                *pair = [DIGITS[usize::from(byte >> 4)], DIGITS[usize::from(byte & 15)]];
             }
             f.write_str(str::from_utf8(&buffer[..bytes.len() * 2]).expect("digits are text"))?;
         }

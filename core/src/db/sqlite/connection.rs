@@ -13,6 +13,9 @@ use crate::Result;
 use crate::db::schema::Versions;
 use crate::db::{Schema, time_left, timed_out, unavailable};
 
+/// A log of 16 MB, which is four times SQLite's default.
+const CHECKPOINT_PAGES: u32 = 4000;
+
 pub(super) struct Connection {
     // Fields are dropped in this order. Our locks go first: they would stop the last connection
     // from folding the log into the file as it closes.
@@ -50,6 +53,9 @@ impl Connection {
         if is_behind {
             connection.is_new_store = connection.migrate(schema, deadline)?;
         }
+        // Otherwise each statement that fires a trigger copies its pages to a temporary file. It is
+        // set only now, because a migration may sort a whole table.
+        connection.sqlite.pragma_update(None, "temp_store", "MEMORY").map_err(unavailable)?;
         connection.keep_log_on_close(false);
         Ok(connection)
     }
@@ -112,6 +118,8 @@ impl Connection {
     fn configure(&self, deadline: Instant) -> rusqlite::Result<()> {
         self.sqlite.set_prepared_statement_cache_capacity(64);
         self.sqlite.busy_timeout(time_left(deadline))?;
+        // A worker writes the same index pages again and again, and a checkpoint copies each once.
+        self.sqlite.pragma_update(None, "wal_autocheckpoint", CHECKPOINT_PAGES)?;
         self.sqlite.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")
     }
 

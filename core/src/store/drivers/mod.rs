@@ -51,6 +51,11 @@ pub(super) trait Driver: Send + Sync {
         Err(no_inbox())
     }
 
+    /// Whether two exchanges about different notes can run at once.
+    fn has_parallel_writes(&self) -> bool {
+        false
+    }
+
     /// Moves the clock of a store in memory forward.
     fn advance_clock(&self, _by: Duration) {}
 
@@ -81,6 +86,7 @@ pub(super) trait Driver: Send + Sync {
 /// Of a note, it is the event that fell due first, unless one of a lower version is due too. That
 /// one is sought among the note's [`LOOK_AHEAD`] lowest versions, and as many that fell due first.
 #[allow(dead_code, reason = "a build may have only drivers that need less of it")]
+#[derive(Clone, Copy)]
 pub(super) struct Exchange<'a> {
     /// Each ends a claim.
     pub endings: &'a [Request],

@@ -91,6 +91,10 @@ impl Driver for MysqlDriver {
         true
     }
 
+    fn has_parallel_writes(&self) -> bool {
+        true
+    }
+
     fn exchange(&self, exchange: &Exchange<'_>, deadline: Instant) -> Result<Exchanged> {
         let was_tried = AtomicBool::new(exchange.is_repeat);
         self.database.run(deadline, async |db| {

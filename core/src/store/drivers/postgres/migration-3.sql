@@ -1,4 +1,7 @@
--- Only adds, so processes of earlier versions keep working beside it, on the functions that they know.
+-- Processes of version 1 keep working beside it, on the functions that they know.
+
+-- The queue takes its place. Without it, a worker of version 1 is slower on a long backlog.
+DROP INDEX fiscalhook_events_due;
 
 ALTER TABLE fiscalhook_events ADD COLUMN put_off_at bigint NOT NULL DEFAULT 0;
 
@@ -45,59 +48,86 @@ BEGIN
     END LOOP;
 END $$;
 
--- Triggers keep the queue, so that it is right whichever version, or person, writes an event. This
--- one works out again the row of the note that the event is now in, or with 'old' the one it left.
-CREATE FUNCTION fiscalhook_requeue() RETURNS trigger
-LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET enable_sort = off
-SET jit = off SET plan_cache_mode = force_generic_plan AS $$
-DECLARE
-    note_key bytea := CASE TG_ARGV[0] WHEN 'old' THEN coalesce(OLD.note, OLD.key) ELSE coalesce(NEW.note, NEW.key) END;
-    head fiscalhook_queue;
+-- Triggers keep the queue, so that it is right whichever version, or person, writes an event.
+-- A new event takes its note's row if it falls due first.
+CREATE FUNCTION fiscalhook_enqueue() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off AS $$
 BEGIN
-    IF TG_OP = 'TRUNCATE' THEN
-        DELETE FROM fiscalhook_queue WHERE key IS NOT NULL;
-        RETURN NULL;
-    END IF;
-    SELECT due_at, greatest(due_at, (SELECT held_until FROM fiscalhook_notes WHERE key = note_key)),
-        position, note_key, namespace, provider, substr(sha256(account), 1, 8)
-    INTO head FROM fiscalhook_events
-    WHERE coalesce(note, key) = note_key AND body IS NOT NULL AND state < 2 AND state + 0 >= 0
-    ORDER BY due_at, position LIMIT 1;
-    IF NOT FOUND THEN
-        DELETE FROM fiscalhook_queue WHERE key = note_key;
-        RETURN NULL;
-    END IF;
-    INSERT INTO fiscalhook_queue AS queue VALUES (head.*) ON CONFLICT (key) DO UPDATE SET
+    INSERT INTO fiscalhook_queue AS queue VALUES (
+        NEW.due_at, greatest(NEW.due_at, (SELECT held_until FROM fiscalhook_notes WHERE key = NEW.note)),
+        NEW.position, coalesce(NEW.note, NEW.key), NEW.namespace, NEW.provider, substr(sha256(NEW.account), 1, 8))
+    ON CONFLICT (key) DO UPDATE SET
         due_at = excluded.due_at, ready_at = excluded.ready_at, position = excluded.position,
         namespace = excluded.namespace, provider = excluded.provider, account = excluded.account
-    WHERE queue <> excluded;
+    WHERE (excluded.due_at, excluded.position) < (queue.due_at, queue.position);
     RETURN NULL;
 END $$;
 
 CREATE TRIGGER fiscalhook_queue_insert AFTER INSERT ON fiscalhook_events FOR EACH ROW
-    WHEN (NEW.body IS NOT NULL AND NEW.state < 2) EXECUTE FUNCTION fiscalhook_requeue();
-CREATE TRIGGER fiscalhook_queue_delete AFTER DELETE ON fiscalhook_events FOR EACH ROW
-    WHEN (OLD.body IS NOT NULL AND OLD.state < 2) EXECUTE FUNCTION fiscalhook_requeue('old');
-CREATE TRIGGER fiscalhook_queue_update AFTER UPDATE ON fiscalhook_events FOR EACH ROW
-    WHEN (OLD.body IS NOT NULL AND OLD.state < 2 OR NEW.body IS NOT NULL AND NEW.state < 2)
-    EXECUTE FUNCTION fiscalhook_requeue();
-CREATE TRIGGER fiscalhook_queue_move AFTER UPDATE OF note, key ON fiscalhook_events FOR EACH ROW
-    EXECUTE FUNCTION fiscalhook_requeue('old');
-CREATE TRIGGER fiscalhook_queue_truncate AFTER TRUNCATE ON fiscalhook_events
-    EXECUTE FUNCTION fiscalhook_requeue();
+    WHEN (NEW.body IS NOT NULL AND NEW.state IN (0, 1)) EXECUTE FUNCTION fiscalhook_enqueue();
 
-CREATE FUNCTION fiscalhook_follow_lease() RETURNS trigger
-LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off AS $$
+-- After any other change, the rows of the notes are worked out again. A worker updates many events
+-- at once, so for updates this runs once for the whole statement.
+CREATE FUNCTION fiscalhook_requeue() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET enable_sort = off
+SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    note_keys bytea[];
 BEGIN
-    UPDATE fiscalhook_queue SET ready_at = greatest(due_at, NEW.held_until)
-    WHERE key = NEW.key AND ready_at <> greatest(due_at, NEW.held_until);
+    CASE TG_OP
+    WHEN 'TRUNCATE' THEN
+        DELETE FROM fiscalhook_queue WHERE key IS NOT NULL;
+    WHEN 'DELETE' THEN
+        note_keys := ARRAY[coalesce(OLD.note, OLD.key)];
+    ELSE
+        note_keys := ARRAY(
+            SELECT coalesce(note, key) FROM old_rows WHERE body IS NOT NULL AND state < 2
+            UNION SELECT coalesce(note, key) FROM new_rows WHERE body IS NOT NULL AND state < 2);
+    END CASE;
+    IF cardinality(note_keys) > 0 THEN
+        WITH heads AS (
+            SELECT note_key, head.* FROM unnest(note_keys) AS note_key LEFT JOIN LATERAL (
+                SELECT due_at, position, namespace, provider, substr(sha256(account), 1, 8) AS account
+                FROM fiscalhook_events
+                WHERE coalesce(note, key) = note_key AND body IS NOT NULL AND state < 2 AND state + 0 >= 0
+                ORDER BY due_at, position LIMIT 1) AS head ON true),
+        emptied AS (
+            DELETE FROM fiscalhook_queue
+            WHERE key = ANY (ARRAY(SELECT note_key FROM heads WHERE position IS NULL)))
+        INSERT INTO fiscalhook_queue AS queue
+        SELECT due_at, greatest(due_at, (SELECT held_until FROM fiscalhook_notes WHERE key = note_key)),
+            position, note_key, namespace, provider, account
+        FROM heads WHERE position IS NOT NULL
+        ON CONFLICT (key) DO UPDATE SET
+            due_at = excluded.due_at, ready_at = excluded.ready_at, position = excluded.position,
+            namespace = excluded.namespace, provider = excluded.provider, account = excluded.account
+        WHERE queue <> excluded;
+    END IF;
     RETURN NULL;
 END $$;
 
-CREATE TRIGGER fiscalhook_queue_first_lease AFTER INSERT ON fiscalhook_notes FOR EACH ROW
-    WHEN (NEW.held_until > 0) EXECUTE FUNCTION fiscalhook_follow_lease();
-CREATE TRIGGER fiscalhook_queue_lease AFTER UPDATE ON fiscalhook_notes FOR EACH ROW
-    WHEN (NEW.held_until <> OLD.held_until) EXECUTE FUNCTION fiscalhook_follow_lease();
+CREATE TRIGGER fiscalhook_queue_update AFTER UPDATE ON fiscalhook_events
+    REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows EXECUTE FUNCTION fiscalhook_requeue();
+CREATE TRIGGER fiscalhook_queue_delete AFTER DELETE ON fiscalhook_events FOR EACH ROW
+    WHEN (OLD.body IS NOT NULL AND OLD.state < 2) EXECUTE FUNCTION fiscalhook_requeue();
+CREATE TRIGGER fiscalhook_queue_truncate AFTER TRUNCATE ON fiscalhook_events
+    EXECUTE FUNCTION fiscalhook_requeue();
+
+-- A join with `changed` could be planned to read the whole queue.
+CREATE FUNCTION fiscalhook_follow_leases() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    UPDATE fiscalhook_queue queue
+    SET ready_at = greatest(due_at, (SELECT held_until FROM fiscalhook_notes WHERE key = queue.key))
+    WHERE key = ANY (ARRAY(SELECT key FROM changed))
+        AND ready_at <> greatest(due_at, (SELECT held_until FROM fiscalhook_notes WHERE key = queue.key));
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER fiscalhook_queue_first_lease AFTER INSERT ON fiscalhook_notes
+    REFERENCING NEW TABLE AS changed EXECUTE FUNCTION fiscalhook_follow_leases();
+CREATE TRIGGER fiscalhook_queue_lease AFTER UPDATE ON fiscalhook_notes
+    REFERENCING NEW TABLE AS changed EXECUTE FUNCTION fiscalhook_follow_leases();
 
 -- A write, and what it expects to find. One that names a namespace replaces the event's record.
 CREATE TYPE fiscalhook_change AS (

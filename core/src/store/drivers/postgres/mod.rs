@@ -95,6 +95,10 @@ impl Driver for PostgresDriver {
         true
     }
 
+    fn has_parallel_writes(&self) -> bool {
+        true
+    }
+
     fn exchange(&self, exchange: &Exchange<'_>, deadline: Instant) -> Result<Exchanged> {
         let was_tried = AtomicBool::new(exchange.is_repeat);
         let Tried { endings, taken, next_account } =

@@ -1,4 +1,7 @@
--- Only adds, so processes of earlier versions keep working beside it.
+-- Processes of version 1 keep working beside it.
+
+-- The queue takes its place. Without it, a worker of version 1 is slower on a long backlog.
+DROP INDEX fiscalhook_events_due;
 
 ALTER TABLE fiscalhook_events ADD COLUMN put_off_at INTEGER NOT NULL DEFAULT 0;
 
