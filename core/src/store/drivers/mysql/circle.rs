@@ -49,9 +49,12 @@ impl<'a> Circle<'a> {
                  FORCE INDEX (of_account) WHERE {owner}{condition} ORDER BY account, ready_at LIMIT 1)"
             )
         };
+        // An only account is taken to be ready. Finding out would step over its rows that await the
+        // server's purge, as the search for its notes is about to.
         let after = |account: String| {
-            let next = first_account(&format!(" AND account > {account}"));
-            format!("COALESCE({next}, {})", first_account(""))
+            let [next, first] =
+                [">", "<"].map(|is| first_account(&format!(" AND account {is} {account}")));
+            format!("COALESCE({next}, {first}, {account} * 2 + 1)")
         };
         let first = match self.last {
             Some(last) => after(last.to_string()),
