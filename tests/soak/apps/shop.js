@@ -47,7 +47,7 @@ const hooks = new Receiver('emissornfe', env.SECRETS.split(' '), {
 }).on('*', handle, { includeStale: true });
 
 if (process.argv[2] === 'work') {
-  hooks.work({ concurrency: 8 });
+  hooks.work({ concurrency: 16 });
 } else {
   http.createServer(hooks.express()).listen(Number(env.PORT), '127.0.0.1');
 }
