@@ -88,6 +88,20 @@ fn a_queue_row_whose_event_is_gone_heals() {
 }
 
 #[test]
+fn the_search_for_accounts_waits_for_no_row() {
+    let store = empty();
+    let inbox = store.inbox();
+    for account in ["free", "locked"] {
+        inbox.put_for(account, &authorized("P-1")).unwrap();
+    }
+    let mut session = MysqlSession::open(&store.location);
+    let note = session.run("SELECT HEX(note) FROM fiscalhook_events WHERE account = 'locked'");
+    session.run("BEGIN");
+    session.run(&format!("UPDATE fiscalhook_queue SET ready_at = 0 WHERE `key` = x'{note}'"));
+    assert_eq!(inbox.next().unwrap().unwrap().event().account(), Some("free"));
+}
+
+#[test]
 fn the_queue_and_the_counts_agree_with_the_events_after_any_mix_of_calls() {
     let store = empty().with(|options| options.max_attempts(2));
     at_once(6, |thread| {

@@ -3,6 +3,7 @@
 #![no_main]
 
 // The command is a program and no library, so its modules are compiled here too.
+#[expect(dead_code, reason = "only the command's report reads one of its fields")]
 #[path = "../../../bindings/cli/src/verify/capture.rs"]
 mod capture;
 #[path = "../../../bindings/cli/src/verify/cause.rs"]

@@ -64,9 +64,11 @@ impl<'a> Circle<'a> {
             ),
         };
         let steps = (visited.len() + FIRST_STEPS).min(LOOK_AHEAD - visited.len());
-        script.add(format!("SET @step0 = {first}"));
+        // In a SET, the same query would lock the rows that it reads.
+        script.add(format!("SELECT {first} INTO @step0"));
         for step in 1..steps {
-            script.add(format!("SET @step{step} = {}", after(format!("@step{} DIV 2", step - 1))));
+            let next = after(format!("@step{} DIV 2", step - 1));
+            script.add(format!("SELECT {next} INTO @step{step}"));
         }
         script.add(format!("SELECT {}", list((0..steps).map(|step| format!("@step{step}")))));
     }
