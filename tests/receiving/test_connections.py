@@ -122,7 +122,8 @@ def test_slow_reports_leave_connections_for_deliveries(database):
             # The delivery fails on the lock too. The reports keep their connections.
             assert sent.result() == 503
             accepted = proxy.accepted
-            assert waiting(database) == 2
+            # MySQL counts its limit in whole seconds, so its query may wait a little longer.
+            wait_until(lambda: waiting(database) == 2, "the delivery's query to end", seconds=5)
         assert [report.result() for report in reports] == [[]] * 8
         assert status(hooks) == 200
         assert proxy.accepted == accepted

@@ -55,8 +55,7 @@ pub struct Event {
 struct Decoded {
     provider: Provider,
     identity: Identity,
-    /// Only a store asks for it.
-    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
+    /// Only a store and `first_time` ask for it.
     note_identity: OnceLock<NoteIdentity>,
     body: Body,
     data_place: Place,

@@ -115,7 +115,6 @@ pub(crate) trait Decoder: Sync {
     fn identify(&self, body: Json<'_>) -> Result<Identity, &'static str>;
 
     /// Says which note an event is about, for the kinds that have one.
-    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
     fn note_identity(&self, body: Json<'_>) -> NoteIdentity;
 
     /// The part of the body that is the event's `data`.

@@ -91,9 +91,10 @@ fn a_hung_handler_is_reported_and_holds_up_only_its_slot(store: &Store) {
             (0..10).for_each(|_| outlast_brief());
         }
         record.send(event.id().to_owned())?;
-        Ok(if event.id() == "b" {
-            others_ended.send(())?
-        })
+        if event.id() == "b" {
+            others_ended.send(())?;
+        }
+        Ok(())
     });
     let lines = logged(|| until_idle(&hooks, 2));
     assert!(recorded.try_iter().eq(["a", "b", hung.id(), sibling.id()]));

@@ -28,7 +28,9 @@ def fork_a_child(event):
         Path("forked", name).touch()
         while not Path("forked-and-done", name).exists():
             with contextlib.suppress(fiscalhook.StoreError):
-                fiscalhook.Dedup(os.environ["STORE"], namespace=name).claim(event).complete()
+                # A crash can leave a try's claim held, so each try has its own namespace.
+                dedup = fiscalhook.Dedup(os.environ["STORE"], namespace=uuid.uuid4().hex)
+                dedup.claim(event).complete()
                 Path("forked-and-done", name).touch()
             time.sleep(0.1)
         time.sleep(3600 if __name__ == "__main__" else 0)

@@ -124,6 +124,7 @@ pub(super) struct Decision {
     pub verdict: Verdict,
     pub after: Snapshot,
     /// The record is written anew from the request's event, with its body if it `has_body`.
+    #[allow(dead_code, reason = "Redis keeps no body, so it never asks")]
     pub replace: bool,
     /// Replaces the last error.
     pub error: Option<Arc<str>>,
