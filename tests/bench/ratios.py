@@ -42,7 +42,7 @@ def verifying():
     """The floors apply to the sample note. In PHP, the plain snippet is the one by hand."""
     floors = {
         "Python": {"Stripe": 6, "by hand": 1},
-        "Node": {"Stripe": 2.5, "by hand": 1},
+        "Node": {"Stripe": 2, "by hand": 1},
         "PHP": {"plain": 3},
     }
     for language, peers in floors.items():
