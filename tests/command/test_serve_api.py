@@ -53,10 +53,11 @@ def test_the_routes_are_the_documented_ones_and_our_three(api, emitza):
     assert routes(api) == ours | {
         "POST /webhooks", "GET /webhooks", f"GET {one}", f"PATCH {one}", f"DELETE {one}",
         f"POST {one}/segredo", f"POST {one}/teste", f"GET {one}/entregas",
-        f"POST {one}/entregas/{{entrega}}/reenviar",
+        f"POST {one}/entregas/{{entrega}}/reenviar", "GET /nfe/{ref}",
     }  # fmt: skip
     assert routes(emitza) == ours | {
         "POST /v1/webhooks", "GET /v1/webhooks", f"DELETE /v1{one}", f"POST /v1{one}/test",
+        "GET /v1/nfe/{id}",
     }  # fmt: skip
     assert emitza.call("GET", "/webhooks")[1]["code"] == "not_found"
     assert api.call("PUT", "/webhooks")[0] == 405

@@ -71,6 +71,18 @@ pub fn platform_time(provider: Provider, time: Timestamp) -> Result<String> {
     Ok(provider.platform()?.time(time))
 }
 
+/// What the provider's query gives for a note that the account has published: its JSON text.
+/// `key` is what that query's path names a note by.
+#[cfg(feature = "_sender")]
+pub fn query_note(
+    sender: &crate::sender::Sender,
+    account: &str,
+    key: &str,
+    issuer_cnpj: Option<&str>,
+) -> std::result::Result<Option<String>, crate::sender::SenderError> {
+    sender.query_note(account, key, issuer_cnpj)
+}
+
 /// A key for trying out what a sender may have signed with. It makes no [`Event`].
 pub struct TrialKey(HeaderNames, Secret);
 

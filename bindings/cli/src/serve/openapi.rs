@@ -60,6 +60,8 @@ fn parameters(dialect: Dialect, route: &Route) -> Value {
             json!({"type": "string", "default": "default", "maxLength": 100}),
         ),
         (path.contains("{id}"), "id", "path", json!({"type": "string"})),
+        (path.contains("{ref}"), "ref", "path", json!({"type": "string"})),
+        (path.contains("{ref}"), "cnpj_emitente", "query", json!({"type": "string"})),
         (path.contains("{entrega}"), "entrega", "path", json!({"type": "integer"})),
         (
             matches!(response, "Webhooks" | "Deliveries"),
@@ -124,6 +126,11 @@ fn schemas(dialect: Dialect) -> Value {
         "Delivery": output(&[&DELIVERY]),
         "Deliveries": page("Delivery"),
         "Published": output(&[&PUBLISHED]),
+        "Note": {
+            "type": "object",
+            "description": format!("The `{data_key}` of the event that has the note's latest state"),
+            "required": dialect.pick([json!([]), json!(["id", "status"])]),
+        },
         "Problem": output(&[&PROBLEM]),
         "Object": {"type": "object"},
     })

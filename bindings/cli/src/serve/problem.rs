@@ -26,11 +26,17 @@ impl Problem {
         Self { status, codes, field: Some(field), message: reason.into() }
     }
 
+    pub fn no_such_note() -> Self {
+        let message = "this account has published no state of such a note".into();
+        Self { message, ..StatusCode::NOT_FOUND.into() }
+    }
+
     pub fn respond(self, dialect: Dialect) -> Response {
         let field = self.field.map(|field| format!("{}: ", dialect.field_name(field)));
         let values =
             [dialect.pick(self.codes).into(), (field.unwrap_or_default() + &self.message).into()];
-        let mut response = json(self.status, dialect.object(&PROBLEM, values).into());
+        let mut response =
+            json(self.status, Value::from(dialect.object(&PROBLEM, values)).to_string());
         if self.status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
@@ -87,6 +93,6 @@ impl From<SenderError> for Problem {
     }
 }
 
-pub fn json(status: StatusCode, body: Value) -> Response {
-    (status, [(CONTENT_TYPE, "application/json")], body.to_string()).into_response()
+pub fn json(status: StatusCode, body: String) -> Response {
+    (status, [(CONTENT_TYPE, "application/json")], body).into_response()
 }

@@ -1,13 +1,13 @@
 //! What the table of routes says about each one.
 
 use axum::http::Method;
-use serde_json::Value;
 
 use super::App;
 use super::problem::Problem;
 use super::request::Call;
 
-pub type Reply = Result<Value, Problem>;
+/// JSON text, so that a note keeps its bytes. It is empty where the answer has no body.
+pub type Reply = Result<String, Problem>;
 
 pub struct Route {
     pub method: Method,

@@ -20,7 +20,7 @@ const ALL: [&str; 2] = ["/webhooks", "/v1/webhooks"];
 const ONE: &str = "/webhooks/{id}";
 
 #[rustfmt::skip]
-pub static ROUTES: [Route; 12] = [
+pub static ROUTES: [Route; 13] = [
     route(Method::POST, ALL, "Register a webhook", ("NewWebhook", "WebhookWithSecret"), 201, create),
     route(Method::GET, ALL, "List the webhooks", ("", "Webhooks"), 200, list),
     route(Method::GET, [ONE, ""], "Read a webhook", ("", "Webhook"), 200, read),
@@ -30,9 +30,10 @@ pub static ROUTES: [Route; 12] = [
     route(Method::POST, ["/webhooks/{id}/teste", "/v1/webhooks/{id}/test"], "Send the test event now", ("", "Delivery"), 200, test),
     route(Method::GET, ["/webhooks/{id}/entregas", ""], "List the deliveries, newest first", ("", "Deliveries"), 200, history),
     route(Method::POST, ["/webhooks/{id}/entregas/{entrega}/reenviar", ""], "Send an event again", ("", "Delivery"), 201, resend),
+    route(Method::GET, ["/nfe/{ref}", "/v1/nfe/{id}"], "Read a note in its latest state", ("", "Note"), 200, note),
     route(Method::POST, ["/events"; 2], "Publish an event", ("Event", "Published"), 202, publish),
     public("/health", "Check the server and its store", health),
-    public("/openapi.json", "Read this document", |app, _| Ok(openapi::document(app.dialect, &ROUTES))),
+    public("/openapi.json", "Read this document", |app, _| Ok(openapi::document(app.dialect, &ROUTES).to_string())),
 ];
 
 pub fn router(app: App) -> Router {
@@ -62,13 +63,13 @@ async fn answer(
     let handled = tokio::task::spawn_blocking(move || (route.handle)(&app, &call)).await;
     let body = handled.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)??;
     let status = StatusCode::from_u16(route.status).expect("a standard status");
-    Ok(if body.is_null() { status.into_response() } else { problem::json(status, body) })
+    Ok(if body.is_empty() { status.into_response() } else { problem::json(status, body) })
 }
 
 fn create(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
     let (endpoint, secret) =
         sender.create_endpoint(&call.account, parse::settings(*dialect, &call.body)?)?;
-    Ok(dialect.endpoint(&endpoint, Some(secret)))
+    Ok(dialect.endpoint(&endpoint, Some(secret)).to_string())
 }
 
 /// An account's webhooks always fit the first page.
@@ -76,31 +77,35 @@ fn list(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
     let endpoints = sender.endpoints(&call.account)?;
     let shown = if call.page()? == 1 { &endpoints[..] } else { &[] };
     let data = shown.iter().map(|endpoint| dialect.endpoint(endpoint, None));
-    call.paginated(data.collect(), endpoints.len() as u64, "")
+    Ok(call.paginated(data.collect(), endpoints.len() as u64, "")?.to_string())
 }
 
 fn read(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
-    Ok(dialect.endpoint(&sender.endpoint(&call.account, call.path("id"))?, None))
+    Ok(dialect.endpoint(&sender.endpoint(&call.account, call.path("id"))?, None).to_string())
 }
 
 fn update(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
     let changes = parse::settings(*dialect, &call.body)?;
-    Ok(dialect.endpoint(&sender.update_endpoint(&call.account, call.path("id"), changes)?, None))
+    Ok(dialect
+        .endpoint(&sender.update_endpoint(&call.account, call.path("id"), changes)?, None)
+        .to_string())
 }
 
 fn delete(app: &App, call: &Call) -> Reply {
     app.sender.delete_endpoint(&call.account, call.path("id"))?;
-    Ok(Value::Null)
+    Ok(String::new())
 }
 
 /// Reads first, so that no failure can come between making a secret and showing it.
 fn rotate(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
     let endpoint = sender.endpoint(&call.account, call.path("id"))?;
-    Ok(dialect.endpoint(&endpoint, Some(sender.rotate_secret(&call.account, &endpoint.id)?)))
+    Ok(dialect
+        .endpoint(&endpoint, Some(sender.rotate_secret(&call.account, &endpoint.id)?))
+        .to_string())
 }
 
 fn test(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
-    Ok(dialect.delivery(&sender.send_test(&call.account, call.path("id"))?))
+    Ok(dialect.delivery(&sender.send_test(&call.account, call.path("id"))?).to_string())
 }
 
 fn history(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
@@ -108,22 +113,27 @@ fn history(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
     let page = sender.deliveries(&call.account, call.path("id"), status, call.page()?)?;
     let data = page.deliveries.iter().map(|delivery| dialect.delivery(delivery));
     let filter = call.query("status").map(|name| format!("status={name}&"));
-    call.paginated(data.collect(), page.total, &filter.unwrap_or_default())
+    Ok(call.paginated(data.collect(), page.total, &filter.unwrap_or_default())?.to_string())
 }
 
 fn resend(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
     let delivery = call.path("entrega").parse().map_err(|_| SenderError::NotFound)?;
-    Ok(dialect.delivery(&sender.resend(&call.account, call.path("id"), delivery)?))
+    Ok(dialect.delivery(&sender.resend(&call.account, call.path("id"), delivery)?).to_string())
+}
+
+fn note(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
+    let key = call.path(dialect.pick(["ref", "id"]));
+    let issuer = dialect.pick([call.query("cnpj_emitente"), None]);
+    bridge::query_note(sender, &call.account, key, issuer)?.ok_or_else(Problem::no_such_note)
 }
 
 fn publish(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
     let event = sender.publish(&call.account, &call.body)?;
-    Ok(dialect
-        .object(&PUBLISHED, [json!(event.id), json!(event.deliveries), json!(event.duplicate)])
-        .into())
+    let values = [json!(event.id), json!(event.deliveries), json!(event.duplicate)];
+    Ok(Value::from(dialect.object(&PUBLISHED, values)).to_string())
 }
 
 fn health(app: &App, _: &Call) -> Reply {
     app.sender.ping()?;
-    Ok(json!({"status": "ok"}))
+    Ok(json!({"status": "ok"}).to_string())
 }

@@ -11,6 +11,7 @@ mod history;
 mod model;
 mod outbox;
 mod publish;
+mod query;
 mod scheduler;
 mod settings;
 mod sweep;

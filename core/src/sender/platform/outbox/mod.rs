@@ -13,7 +13,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub(super) use self::rows::{Claimed, FanOut, StoredSecret};
+pub(super) use self::rows::{Claimed, FanOut, StoredEvent, StoredSecret};
 use super::model::{Delivery, DeliveryStatus, Endpoint, Page};
 use crate::db::{Batcher, Location, Registry};
 use crate::{Cnpj, Error, Event, Provider, Result};
@@ -61,6 +61,16 @@ pub(super) trait Outbox: Send + Sync {
 
     /// A page of an endpoint's deliveries, after the newest `skip`.
     fn history(&self, endpoint: &str, status: Option<DeliveryStatus>, skip: i64) -> Result<Page>;
+
+    /// Up to `limit` of the owner's events whose body contains `text`, in the order of their ids
+    /// and after the id `after`.
+    fn search(
+        &self,
+        owner: Owner<'_>,
+        text: &str,
+        after: &str,
+        limit: i64,
+    ) -> Result<Vec<StoredEvent>>;
 
     /// The provider's active endpoints that have a delivery due.
     fn due_endpoints(&self, provider: Provider, now: i64) -> Result<Vec<String>>;

@@ -39,6 +39,13 @@ pub(crate) struct FanOut {
     pub endpoint: Option<String>,
 }
 
+pub(crate) struct StoredEvent {
+    /// Higher for an event that was published later.
+    pub position: i64,
+    pub id: String,
+    pub body: Vec<u8>,
+}
+
 pub(crate) struct StoredSecret {
     pub endpoint: String,
     pub secret: Vec<u8>,
@@ -103,6 +110,15 @@ pub(super) fn claimed(row: &dyn Row) -> Claimed {
 pub(super) fn fan_out(row: &dyn Row) -> FanOut {
     let mut row = Columns::of(row);
     FanOut { token: row.number("token"), endpoint: row.optional(Columns::text, "endpoint id") }
+}
+
+pub(super) fn event(row: &dyn Row) -> StoredEvent {
+    let mut row = Columns::of(row);
+    StoredEvent {
+        position: row.number("position"),
+        id: row.text("event id"),
+        body: row.bytes("event body"),
+    }
 }
 
 pub(super) fn secret(row: &dyn Row) -> StoredSecret {

@@ -15,7 +15,7 @@ use self::query::Query;
 use super::rows::{self, Row};
 use super::{
     Claim, Claimed, EndpointChanges, FanOut, NewEndpoint, NewEvent, Outbox, Owner, SecretChange,
-    Settlement, StoredSecret, long_deadline,
+    Settlement, StoredEvent, StoredSecret, long_deadline,
 };
 use crate::db::postgres::Postgres;
 use crate::db::{Schema, deadline};
@@ -178,6 +178,17 @@ impl Outbox for PostgresOutbox {
             deliveries,
             total: self.run(deadline, &[count], rows::number)?[0].cast_unsigned(),
         })
+    }
+
+    fn search(
+        &self,
+        owner: Owner<'_>,
+        text: &str,
+        after: &str,
+        limit: i64,
+    ) -> Result<Vec<StoredEvent>> {
+        let find = of_owner(sql::SEARCH, owner).bind(text.as_bytes()).bind(after).bind(limit);
+        self.run(long_deadline(), &[find], rows::event)
     }
 
     fn due_endpoints(&self, provider: Provider, now: i64) -> Result<Vec<String>> {

@@ -13,7 +13,7 @@ use rusqlite::{Connection, Params, params};
 use super::rows::{self, Row, Value};
 use super::{
     Claim, Claimed, EndpointChanges, FanOut, NewEndpoint, NewEvent, Outbox, Owner, SecretChange,
-    Settlement, StoredSecret, long_deadline,
+    Settlement, StoredEvent, StoredSecret, long_deadline,
 };
 use crate::db::sqlite::Sqlite;
 use crate::db::{Schema, deadline};
@@ -163,6 +163,17 @@ impl Outbox for SqliteOutbox {
             let total = query(db, sql::COUNT_DELIVERIES, (endpoint, status), rows::number)?[0];
             Ok(Page { deliveries, total: total.cast_unsigned() })
         })
+    }
+
+    fn search(
+        &self,
+        owner: Owner<'_>,
+        text: &str,
+        after: &str,
+        limit: i64,
+    ) -> Result<Vec<StoredEvent>> {
+        let values = (owner.provider.as_str(), owner.account, text.as_bytes(), after, limit);
+        self.0.read(long_deadline(), |db| query(db, sql::SEARCH, values, rows::event))
     }
 
     fn due_endpoints(&self, provider: Provider, now: i64) -> Result<Vec<String>> {

@@ -71,6 +71,11 @@ pub const DELIVERIES: &str = "
 pub const COUNT_DELIVERIES: &str = "
     SELECT count(*) FROM fiscalhook_deliveries WHERE endpoint = ?1 AND (?2 IS NULL OR status = ?2)";
 
+pub const SEARCH: &str = "
+    SELECT position, id, body FROM fiscalhook_outbox
+    WHERE provider = ?1 AND account = ?2 AND id > ?4 AND (length(?3) = 0 OR instr(body, ?3) > 0)
+    ORDER BY id LIMIT ?5";
+
 /// Jumps through the index from one endpoint to the next, so a backlog costs one look-up.
 pub const DUE_ENDPOINTS: &str = "
     WITH RECURSIVE waiting (endpoint) AS (
