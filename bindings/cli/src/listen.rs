@@ -117,7 +117,7 @@ impl Listener {
         self.print(&event, outcome, answer.as_ref())?;
         Ok(match answer {
             None => respond(200, json!({"outcome": outcome.as_str()}).to_string().into()),
-            Some(Answer { status: Some(status), body, error: None }) => respond(status, body),
+            Some(Answer { status: Some(status), body, error: None, .. }) => respond(status, body),
             Some(_) => StatusCode::BAD_GATEWAY.into_response(),
         })
     }

@@ -8,6 +8,8 @@ mod listen;
 mod migrate;
 mod output;
 mod poster;
+mod progress;
+mod recover;
 mod send;
 mod serve;
 mod server;
@@ -48,6 +50,7 @@ enum Command {
     #[command(subcommand)]
     Inbox(inbox::Action),
     Migrate(migrate::Migrate),
+    Recover(recover::Recover),
     Serve(serve::Serve),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(fiscalhook completions bash)")]
@@ -74,6 +77,7 @@ fn run() -> Outcome {
         Command::Listen(command) => server::block_on(command.run()),
         Command::Inbox(command) => command.run(),
         Command::Migrate(command) => command.run(),
+        Command::Recover(command) => server::block_on(command.run()),
         Command::Serve(command) => server::block_on(command.run()),
         Command::Completions { shell } => {
             // The generator would panic on a closed pipe.

@@ -1,4 +1,4 @@
-//! Posts a body as the platforms do: with one deadline for everything, and reading little back.
+//! Makes requests as the platforms do: with one deadline for everything, and a limit on the answer.
 //!
 //! hyper's own client has no proxy, redirect or decompression that would need turning off.
 
@@ -9,7 +9,8 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use http::{Request, Uri};
+use http::header::RETRY_AFTER;
+use http::{Method, Request, Uri};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Bytes;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
@@ -21,7 +22,7 @@ use tokio::time::{Instant, timeout_at};
 /// Both providers' limit, from the name lookup to the last byte that is read.
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
 
-/// How much of a response is kept. The rest is never read.
+/// How much of a receiver's response is kept. The rest is never read.
 const RESPONSE_BYTES: usize = 1024;
 
 /// Shorter than the usual servers keep an idle connection, so that one is rarely closed under us.
@@ -57,6 +58,10 @@ pub struct Answer {
     pub body: Vec<u8>,
     /// Why the exchange did not end in time, or at all.
     pub error: Option<String>,
+    /// The `Retry-After` header.
+    pub retry_after: Option<String>,
+    /// Whether no connection was made, so that the server cannot have seen the request.
+    pub never_connected: bool,
 }
 
 impl Answer {
@@ -131,19 +136,36 @@ impl Client {
         body: Vec<u8>,
         deadline: Instant,
     ) -> Answer {
+        self.request(Method::POST, url, headers, body, RESPONSE_BYTES, deadline).await
+    }
+
+    /// Makes a request, follows no redirect, and reads at most `limit` bytes of the response's body.
+    pub async fn request(
+        &self,
+        method: Method,
+        url: &str,
+        headers: &[(&str, String)],
+        body: Vec<u8>,
+        limit: usize,
+        deadline: Instant,
+    ) -> Answer {
         let mut answer = Answer::default();
         let exchange = async {
-            let mut request = Request::post(url.parse::<Uri>()?);
+            let mut request = Request::builder().method(method).uri(url.parse::<Uri>()?);
             for (name, value) in headers {
                 request = request.header(*name, value.as_bytes());
             }
-            let mut response = self.0.request(request.body(body.into())?).await?;
+            let response = self.0.request(request.body(body.into())?).await;
+            answer.never_connected = response.as_ref().is_err_and(|error| error.is_connect());
+            let mut response = response?;
+            let retry_after = response.headers().get(RETRY_AFTER);
+            answer.retry_after = retry_after.and_then(|value| Some(value.to_str().ok()?.into()));
             answer.status = Some(response.status().as_u16());
-            while answer.body.len() < RESPONSE_BYTES
+            while answer.body.len() < limit
                 && let Some(frame) = response.frame().await
             {
                 let bytes = frame?.into_data().unwrap_or_default();
-                answer.body.extend(bytes.iter().take(RESPONSE_BYTES - answer.body.len()));
+                answer.body.extend(bytes.iter().take(limit - answer.body.len()));
             }
             Ok::<(), Failure>(())
         };

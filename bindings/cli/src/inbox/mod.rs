@@ -1,16 +1,15 @@
 //! Operates a live inbox.
 
-mod progress;
 mod selection;
 
 use clap::{Args, Subcommand};
 use fiscalhook::{Entry, EntryState, Event, Inbox, StoreOptions};
 use serde_json::{Value, json};
 
-use self::progress::Progress;
 use self::selection::Selection;
 use crate::failure::{Failure, Outcome, Result, exit};
 use crate::output::{self, Format, safe};
+use crate::progress::Progress;
 
 const EXAMPLES: &str = "Examples:
   fiscalhook inbox stats --store hooks.db
