@@ -107,7 +107,7 @@ mod stores {
         Location::parse(store).is_ok_and(|location| location == Location::Memory)
     }
 
-    /// An inbox for an operator, to whom a mistyped path must not look like an empty store.
+    /// An inbox for an operator, to whom a mistyped path or URL must not look like an empty store.
     pub fn existing_inbox(store: &str, options: StoreOptions) -> Result<Inbox> {
         match Location::parse(store)? {
             Location::Memory => {
@@ -116,7 +116,7 @@ mod stores {
             Location::File(path) if !path.is_file() => {
                 Err(Error::config(format!("there is no store at {}", path.display())))
             }
-            _ => Inbox::with_options(store, options),
+            _ => Inbox::existing(store, options),
         }
     }
 }

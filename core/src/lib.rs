@@ -45,7 +45,7 @@ mod verifier;
 
 pub use error::{Error, ErrorClass, ErrorCode, Result};
 use event::key;
-pub use event::{Event, Kind, Note};
+pub use event::{Event, Kind, Note, Origin};
 pub use first_time::{Dialect, Per, first_time, first_time_statement};
 pub use fiscal::{AccessKey, Cnpj, Document};
 pub use jiff::Timestamp;
@@ -58,6 +58,7 @@ pub use receiver::{
 pub use sender::{RetrySchedule, sign, sign_at};
 #[cfg(feature = "_store")]
 pub use store::{
-    Claim, ClaimStatus, Counts, Dedup, Entry, EntryState, Filter, Inbox, Outcome, StoreOptions,
+    Claim, ClaimStatus, Counts, Dedup, Entry, EntryState, Filter, HistoryEntry, HistoryOutcome,
+    Inbox, Outcome, StoreOptions,
 };
 pub use verifier::{Headers, Verifier};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fiscalhook::internal::{Account, Engine, Request, Task, receiver_builder};
 use fiscalhook::{Filter, Result, StoreOptions};
 
-use crate::{count, invalid_config, seconds};
+use crate::{count, invalid_config, seconds, wrong_type};
 
 /// The options of `Dedup` and `Inbox`, as a dynamic language gives them.
 #[derive(Debug, Default, Clone)]
@@ -97,12 +97,25 @@ pub fn delivery_task(engine: &Arc<Engine>, read: Result<(Request, Account)>) -> 
     }
 }
 
+/// The task of `Receiver.reconcile`. `note` is `None` if it was neither bytes nor text.
+pub fn query_task(
+    engine: &Arc<Engine>,
+    note: Option<&[u8]>,
+    kind: Option<&str>,
+    account: Option<&str>,
+    now: Option<i64>,
+) -> Result<Task> {
+    let unparsed = || wrong_type("note", "the query's answer as bytes or text, before any parsing");
+    Ok(Task::query(engine, engine.query(note.ok_or_else(unparsed)?, kind, account, now)?))
+}
+
 /// The arguments of `Inbox.list`.
 pub fn filter(
     state: Option<&str>,
     r#type: Option<String>,
     r#ref: Option<String>,
     id: Option<String>,
+    account: Option<String>,
     after: Option<f64>,
     limit: Option<f64>,
 ) -> Result<Filter> {
@@ -116,6 +129,6 @@ pub fn filter(
         filter.limit = count("limit", limit)?;
     }
     (filter.state, filter.r#type, filter.r#ref, filter.id) = (state, r#type, r#ref, id);
-    filter.after = after as i64;
+    (filter.account, filter.after) = (account, after as i64);
     Ok(filter)
 }

@@ -139,6 +139,9 @@ export interface Addon {
   put(inbox: InboxHandle, event: string, account?: string): Promise<string>;
   next(inbox: InboxHandle): Promise<NativeClaim | null>;
   list(inbox: InboxHandle, filter: object): Promise<NativeEntry[]>;
+  history(inbox: InboxHandle, ref: string, account?: string): Promise<{ at: number }[]>;
+  erase(inbox: InboxHandle, ref: string, account?: string): Promise<number>;
+  eraseAccount(inbox: InboxHandle, account: string): Promise<number>;
   counts(inbox: InboxHandle): Promise<object>;
   replay(inbox: InboxHandle, event: string): Promise<boolean>;
   remove(inbox: InboxHandle, event: string): Promise<boolean>;
@@ -156,6 +159,7 @@ export interface Addon {
     findAccount: boolean,
     now?: number,
   ): TaskHandle;
+  createQuery(engine: EngineHandle, note?: Uint8Array, kind?: string, account?: string, now?: number): TaskHandle;
   advanceClock(engine: EngineHandle, seconds: number): void;
 
   nextStep(task: TaskHandle): Step;

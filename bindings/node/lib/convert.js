@@ -85,9 +85,16 @@ function name(value) {
  * @param {string} label
  * @param {unknown} value
  */
-function optionalText(label, value) {
-  if (isUnset(value)) return undefined;
+function text(label, value) {
   return typeof value === 'string' ? value : native.refuseType(label, 'text');
+}
+
+/**
+ * @param {string} label
+ * @param {unknown} value
+ */
+function optionalText(label, value) {
+  return isUnset(value) ? undefined : text(label, value);
 }
 
 /**
@@ -213,5 +220,6 @@ module.exports = {
   secret,
   secrets,
   storeOptions,
+  text,
   unlessRefused,
 };

@@ -63,6 +63,7 @@ class Event {
     this.stale = record.flag(Slot.stale);
     this.account = record.text(Slot.account);
     this.attempt = record.number(Slot.attempt);
+    this.origin = record.text(Slot.origin);
     Object.freeze(this);
   }
 
@@ -105,9 +106,9 @@ function bodyText(body) {
  * @param {Event} event
  */
 function trustedJson(event) {
-  const { provider, body, signedAt, stale, account, attempt } = Object(event);
-  const stored = storedIdentities.get(event);
-  return JSON.stringify({ provider, body: body.toString(), signedAt, stale, account, attempt, stored });
+  const { provider, body, signedAt, stale, account, attempt, origin, kind, type, version } = Object(event);
+  const values = { provider, signedAt, stale, account, attempt, origin, kind, type, version };
+  return JSON.stringify({ ...values, body: body.toString(), stored: storedIdentities.get(event) });
 }
 
 /**

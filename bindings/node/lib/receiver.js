@@ -92,6 +92,22 @@ class Receiver {
     return this.#receive(body, headers, findAccount, now);
   }
 
+  /**
+   * @param {unknown} note
+   * @param {unknown} [options]
+   */
+  async reconcile(note, options) {
+    const { kind, account } = convert.options(options, ['kind', 'account']);
+    const task = native.createQuery(
+      this.#engine,
+      convert.isRaw(note) ? convert.body(note) : undefined,
+      convert.optionalText('kind', kind),
+      convert.optionalText('account', account),
+      convert.now(undefined),
+    );
+    return this.#answer(task);
+  }
+
   /** @param {unknown} [options] */
   express(options) {
     return adapters.express(this.#route(options));

@@ -6,7 +6,7 @@ const native = require('./native.js');
 
 const DEDUP_OPTIONS = ['namespace', 'lease', 'retention'];
 const INBOX_OPTIONS = [...DEDUP_OPTIONS, 'maxAttempts'];
-const FILTERS = ['state', 'type', 'ref', 'id', 'after', 'limit'];
+const FILTERS = ['state', 'type', 'ref', 'id', 'account', 'after', 'limit'];
 
 /** @param {unknown} options */
 const accountIn = (options) =>
@@ -95,12 +95,13 @@ class Inbox {
 
   /** @param {unknown} [filter] */
   async list(filter) {
-    const { state, type, ref, id, after, limit } = convert.options(filter, FILTERS);
+    const { state, type, ref, id, account, after, limit } = convert.options(filter, FILTERS);
     const entries = await native.list(this.#handle, {
       state: convert.optionalText('state', state),
       type: convert.optionalText('type', type),
       ref: convert.optionalText('ref', ref),
       id: convert.optionalText('id', id),
+      account: convert.optionalText('account', account),
       after: convert.number(after),
       limit: convert.number(limit),
     });
@@ -110,6 +111,28 @@ class Inbox {
       receivedAt: new Date(entry.receivedAt),
       dueAt: entry.dueAt === null ? null : new Date(entry.dueAt),
     }));
+  }
+
+  /**
+   * @param {unknown} ref
+   * @param {unknown} [options]
+   */
+  async history(ref, options) {
+    const entries = await native.history(this.#handle, convert.text('ref', ref), accountIn(options));
+    return entries.map((entry) => ({ ...entry, at: new Date(entry.at) }));
+  }
+
+  /**
+   * @param {unknown} ref
+   * @param {unknown} [options]
+   */
+  async erase(ref, options) {
+    return native.erase(this.#handle, convert.text('ref', ref), accountIn(options));
+  }
+
+  /** @param {unknown} account */
+  async eraseAccount(account) {
+    return native.eraseAccount(this.#handle, convert.text('account', account));
   }
 
   async counts() {

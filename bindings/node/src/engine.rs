@@ -104,3 +104,19 @@ pub fn create_delivery(
     let account = if find_account { Account::FromRequest } else { Account::Given(None) };
     guard(env, || bridge::delivery_task(engine, request.map(|it| (it, account))).map(handle))
 }
+
+/// `note` is absent if it was neither bytes nor text.
+#[napi]
+pub fn create_query(
+    env: &Env,
+    engine: &External<Arc<Engine>>,
+    note: Option<&[u8]>,
+    kind: Option<String>,
+    account: Option<String>,
+    now: Option<f64>,
+) -> napi::Result<TaskHandle> {
+    let (kind, account) = (kind.as_deref(), account.as_deref());
+    guard(env, || {
+        bridge::query_task(engine, note, kind, account, Some(bridge::now(now)?)).map(handle)
+    })
+}

@@ -8,6 +8,7 @@ pub mod engine;
 pub mod error;
 pub mod event;
 pub mod fiscal;
+pub mod history;
 pub mod record;
 pub mod report;
 pub mod seen;

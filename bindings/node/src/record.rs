@@ -35,6 +35,7 @@ const EVENT_SLOTS: &[(&str, WriteSlot)] = &[
     ("stale", |record, event| record.number(Some(event.stale().into()))),
     ("account", |record, event| record.text(event.account())),
     ("attempt", |record, event| record.number(Some(event.attempt().into()))),
+    ("origin", |record, event| record.text(Some(event.origin().as_str()))),
     ("hasNote", |record, event| record.number(Some(event.note().is_some().into()))),
     ("textsAreAscii", |record, _| record.number(Some(record.texts_are_ascii().into()))),
     ("texts", |record, _| record.append_texts()),

@@ -133,6 +133,7 @@ pub struct Filter {
     #[napi(js_name = "ref")]
     pub reference: Option<String>,
     pub id: Option<String>,
+    pub account: Option<String>,
     pub after: Option<f64>,
     pub limit: Option<f64>,
 }
@@ -151,9 +152,10 @@ pub struct Entry {
 
 #[napi]
 pub fn list<'env>(env: &'env Env, inbox: &External<Inbox>, filter: Filter) -> Promise<'env> {
-    let Filter { state, event_type, reference, id, after, limit } = filter;
+    let Filter { state, event_type, reference, id, account, after, limit } = filter;
     call(env, inbox, move |inbox| {
-        let filter = bridge::filter(state.as_deref(), event_type, reference, id, after, limit)?;
+        let filter =
+            bridge::filter(state.as_deref(), event_type, reference, id, account, after, limit)?;
         let entries = inbox.list(&filter)?.into_iter().map(|entry| Entry {
             record: (&entry.event).into(),
             stored: bridge::stored_identity(&entry.event).map(|identity| identity.to_string()),
@@ -175,7 +177,9 @@ pub struct Counts {
     pub dead: i64,
     pub done: i64,
     pub unmatched: i64,
+    pub due: i64,
     pub oldest_waiting_age: Option<f64>,
+    pub oldest_due_age: Option<f64>,
 }
 
 #[napi]
@@ -188,7 +192,9 @@ pub fn counts<'env>(env: &'env Env, inbox: &External<Inbox>) -> Promise<'env> {
             dead: counts.dead.cast_signed(),
             done: counts.done.cast_signed(),
             unmatched: counts.unmatched.cast_signed(),
+            due: counts.due.cast_signed(),
             oldest_waiting_age: counts.oldest_waiting_age.map(|age| age.as_secs_f64()),
+            oldest_due_age: counts.oldest_due_age.map(|age| age.as_secs_f64()),
         })
     })
 }

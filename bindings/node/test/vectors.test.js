@@ -10,6 +10,7 @@ const {
   Cnpj,
   Event,
   FiscalhookError,
+  Inbox,
   Receiver,
   RetryLater,
   RetrySchedule,
@@ -56,21 +57,34 @@ async function runStep(vector, step, store) {
   });
   const ran = [];
   vector.handlers.forEach(({ on, include_stale: includeStale }, handler) => {
-    const record = ({ id, stale }) => {
-      ran.push({ handler, id, stale });
+    const record = ({ id, origin, stale }) => {
+      ran.push({ handler, id: origin === 'query' ? origin : id, stale });
       if (step.fail) throw new Error('asked to fail');
       if (step.retry_later) throw new RetryLater(step.retry_later);
     };
     hooks.on(on, record, { includeStale });
   });
-  if (step.action === 'work') {
-    await hooks.work({ untilIdle: true });
-  } else {
-    const options = { account: step.account, now: vector.now };
-    const reply = await hooks.handle(step.body, step.headers ?? step.signature, options);
-    assert.deepEqual([reply.outcome, reply.status], [step.outcome, step.status]);
+  const result = await act(hooks, new Inbox(store), step, vector.now).catch((error) => ({ error: error.code ?? error }));
+  const expected = Object.entries(step).filter(([name]) => RESULTS.includes(name));
+  assert.deepEqual({ ...result, ran }, Object.fromEntries(expected));
+}
+
+const RESULTS = ['outcome', 'status', 'history', 'erased', 'error', 'ran'];
+
+async function act(hooks, inbox, step, now) {
+  const { action, body, ref, account } = step;
+  if (action === 'work') return hooks.work({ untilIdle: true }).then(() => ({}));
+  if (action === 'history') {
+    const entries = await inbox.history(ref, { account });
+    return { history: entries.map(({ kind, outcome, attempts }) => ({ kind, outcome, attempts })) };
   }
-  assert.deepEqual(ran, step.ran);
+  if (action === 'erase') {
+    return { erased: await (ref === undefined ? inbox.eraseAccount(account) : inbox.erase(ref, { account })) };
+  }
+  const { outcome, status } = await (action === 'reconcile'
+    ? hooks.reconcile(body, { kind: step.kind, account })
+    : hooks.handle(body, step.headers ?? step.signature, { account, now }));
+  return { outcome, status };
 }
 
 // Each makes the case's call, which may throw, and returns the check of its result.

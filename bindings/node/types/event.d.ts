@@ -70,6 +70,8 @@ interface EventOf<K extends Kind> {
   readonly account: string | null;
   /** Which try of a worker this is, from 1. Outside a worker it is always 1. */
   readonly attempt: number;
+  /** `query` for a note that you reconciled. */
+  readonly origin: 'webhook' | 'query';
   /** Plain values, which `Event.fromTrusted` turns back into the event. */
   toJSON(): PlainFields<EventOf<K>>;
   /** One line that is safe to log. */

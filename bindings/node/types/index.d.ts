@@ -10,7 +10,7 @@ export { AccessKey, Cnpj } from './fiscal.js';
 export { Receiver, RetryLater, work } from './receiver.js';
 export type { Observation, ReceiverOptions, Reply, Summary } from './receiver.js';
 export { Claim, Dedup, Inbox } from './stores.js';
-export type { Entry } from './stores.js';
+export type { Entry, HistoryEntry } from './stores.js';
 
 /** Checks one provider's deliveries against an endpoint's secrets. */
 export class Verifier {

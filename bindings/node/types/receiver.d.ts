@@ -66,6 +66,11 @@ interface RouteOptions<Arguments extends unknown[]> {
   account?: ((...request: Arguments) => Awaitable<string | null | undefined>) | undefined;
 }
 
+interface ReconcileOptions extends AccountOption {
+  /** For a note whose status is absent or unknown: a kind, or one of the provider's types. */
+  kind?: Kind | `${string}.${string}` | ProviderType | undefined;
+}
+
 interface WorkOptions {
   /** Returns as soon as no event is due. */
   untilIdle?: boolean | undefined;
@@ -152,6 +157,11 @@ export class Receiver<Text extends string = string> {
   observe(observer: (seen: Observation) => unknown): this;
   /** Takes a request's raw body and its headers, and gives the response, for a failure too. */
   handle(body: Body, headers: RequestHeaders, options?: AccountOption & ClockOptions): Promise<Reply>;
+  /**
+   * Takes a note that you fetched from the provider's API, and handles it if its state is news.
+   * Nothing authenticates the note, so it must not come from a request.
+   */
+  reconcile(note: Body, options?: ReconcileOptions): Promise<Reply>;
   /** A route for Express 4 or 5, or a listener for `node:http`. It reads the raw body itself. */
   express<Request extends IncomingMessage>(
     options?: RouteOptions<[request: Routed<Request>]>,

@@ -1,4 +1,4 @@
-import type { Event } from './event.js';
+import type { Event, Kind } from './event.js';
 
 export interface DedupOptions {
   /** Keeps two applications on one store apart. The default is `default`. */
@@ -64,11 +64,47 @@ export interface Entry {
   position: number;
 }
 
+/** One event in a note's history. */
+export interface HistoryEntry {
+  id: string;
+  type: string;
+  kind: Kind;
+  /** What became of it. */
+  outcome:
+    | 'handled'
+    | 'stale'
+    | 'duplicate'
+    | 'ignored'
+    | 'queued'
+    | 'in_progress'
+    | 'handler_failed'
+    | 'retry_later'
+    | 'dead'
+    | 'done';
+  /** When it arrived. */
+  at: Date;
+  account: string | null;
+  /** How many times it was claimed for its handlers. */
+  attempts: number;
+  /** What its last failure reported, even if it was handled afterwards. */
+  error: string | null;
+}
+
+type Counts = Record<EntryState, number> & {
+  /** The waiting events that are not backing off. */
+  due: number;
+  /** How many seconds ago the oldest waiting event arrived. */
+  oldestWaitingAge: number | null;
+  /** How many seconds the oldest due event has been ready for a worker. Alert on this. */
+  oldestDueAge: number | null;
+};
+
 interface Filter {
   state?: EntryState | undefined;
   type?: string | undefined;
   ref?: string | undefined;
   id?: string | undefined;
+  account?: string | undefined;
   /** The last `position` of the page before. */
   after?: number | undefined;
   /** The default is 100. */
@@ -85,8 +121,17 @@ export class Inbox {
   next(): Promise<Claim | null>;
   /** Lists stored events in their order of arrival. */
   list(filter?: Filter): Promise<Entry[]>;
-  /** How many events are in each state, and how many seconds the oldest has waited. */
-  counts(): Promise<Record<EntryState, number> & { oldestWaitingAge: number | null }>;
+  /** What became of each event with this reference, in order of arrival. With no account, of all. */
+  history(ref: string, options?: AccountOption): Promise<HistoryEntry[]>;
+  /**
+   * Erases the events with this reference, and gives their number. Only digests stay, so that a
+   * resend is a duplicate. An event that was still waiting is never handled.
+   */
+  erase(ref: string, options?: AccountOption): Promise<number>;
+  /** `erase` for every event of an account. */
+  eraseAccount(account: string): Promise<number>;
+  /** How many events are in each state, and how long the oldest have waited. */
+  counts(): Promise<Counts>;
   /** Makes a stored event due now, with all its attempts. False if it is not stored, or is held. */
   replay(event: Event): Promise<boolean>;
   /** Forgets a stored event, so that a resend is new. False if it is not stored, or is held. */

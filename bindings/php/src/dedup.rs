@@ -6,10 +6,10 @@ use fiscalhook::{Dedup, Event, Inbox, Result, StoreOptions};
 use crate::arguments::{self, optional_number, optional_text};
 use crate::claim::Claim;
 use crate::event::{TEXT, TIME, time};
-use crate::plain;
 use crate::zend::{
     Call, Class, Entry, Function, Property, Type, date_time, handler, new_object, value,
 };
+use crate::{history, plain};
 
 impl Class for Dedup {
     const NAME: &str = "Fiscalhook\\Dedup";
@@ -41,8 +41,19 @@ impl Class for Inbox {
             .returns(Type::STRING),
         Function::new("next", handler!(next)).returns(Type::object(Claim::NAME).or_null()),
         Function::new("list", handler!(list))
-            .optional(&["state", "type", "ref", "id", "after", "limit"])
+            .optional(&["state", "type", "ref", "id", "after", "limit", "account"])
             .returns(Type::ARRAY),
+        Function::new("history", handler!(history::read))
+            .required(&["ref"])
+            .optional(&["account"])
+            .returns(Type::ARRAY),
+        Function::new("erase", handler!(history::erase))
+            .required(&["ref"])
+            .optional(&["account"])
+            .returns(Type::INT),
+        Function::new("eraseAccount", handler!(history::erase_account))
+            .required(&["account"])
+            .returns(Type::INT),
         Function::new("replay", handler!(|call| ask(call, Inbox::replay)))
             .required(&["event"])
             .returns(Type::BOOL),
@@ -96,13 +107,14 @@ fn next(call: &Call) -> Result<Zval> {
 }
 
 fn list(call: &Call) -> Result<Zval> {
-    let [state, event_type, reference, id, after, limit] = call.arguments();
+    let [state, event_type, reference, id, after, limit, account] = call.arguments();
     let owned = |name, given| optional_text(name, given).map(|text| text.map(str::to_owned));
     let filter = bridge::filter(
         optional_text("state", state)?,
         owned("type", event_type)?,
         owned("ref", reference)?,
         owned("id", id)?,
+        owned("account", account)?,
         optional_number(after),
         optional_number(limit),
     )?;
@@ -122,7 +134,9 @@ fn counts(call: &Call) -> Result<Zval> {
         ("dead", value(counts.dead)),
         ("done", value(counts.done)),
         ("unmatched", value(counts.unmatched)),
+        ("due", value(counts.due)),
         ("oldestWaitingAge", value(counts.oldest_waiting_age.map(|age| age.as_secs_f64()))),
+        ("oldestDueAge", value(counts.oldest_due_age.map(|age| age.as_secs_f64()))),
     ]))
 }
 

@@ -6,7 +6,7 @@ use bridge::{Account, Failure, Likeness, Log, ReceiverArguments};
 use ext_php_rs::types::Zval;
 use fiscalhook::{Dialect, Result};
 
-use crate::arguments::{self, number, optional_number, setting, text};
+use crate::arguments::{self, number, optional_number, optional_text, setting, text};
 use crate::report;
 use crate::task::Task;
 use crate::zend::{Call, Class, Entry, Function, Type, handler, value};
@@ -46,6 +46,9 @@ impl Class for Engine {
             .returns(Type::object(Task::NAME).or_null()),
         Function::new("delivery", handler!(delivery))
             .required(&["body", "headers", "findAccount", "now"])
+            .returns(Type::object(Task::NAME)),
+        Function::new("query", handler!(query))
+            .required(&["note", "kind", "account"])
             .returns(Type::object(Task::NAME)),
         Function::new("advanceClock", handler!(advance_clock))
             .required(&["seconds"])
@@ -96,7 +99,7 @@ fn construct(call: &Call) -> Result<Zval> {
             .is_false()
             .then(|| setting("environment", environment))
             .transpose()?,
-        header: arguments::optional_text("header", header)?,
+        header: optional_text("header", header)?,
         once_per_state: once_per_state.bool(),
         deferred: deferred.is_true(),
         tolerance: optional_number(tolerance),
@@ -150,6 +153,13 @@ fn delivery(call: &Call) -> Result<Zval> {
     });
     let account = if find_account.is_true() { Account::FromRequest } else { Account::Given(None) };
     bridge::delivery_task(engine, request.map(|it| (it, account))).map(Task::object)
+}
+
+fn query(call: &Call) -> Result<Zval> {
+    let [note, kind, account] = call.arguments();
+    let (kind, account) = (optional_text("kind", kind)?, optional_text("account", account)?);
+    bridge::query_task(engine(call)?, arguments::body(note).ok(), kind, account, None)
+        .map(Task::object)
 }
 
 fn advance_clock(call: &Call) -> Result<Zval> {

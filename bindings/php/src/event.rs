@@ -40,6 +40,7 @@ impl Class for Event {
         Property("stale", Type::BOOL, |event| value(event.stale())),
         Property("account", TEXT, |event| value(event.account())),
         Property("attempt", Type::INT, |event| value(event.attempt())),
+        Property("origin", Type::STRING, |event| value(event.origin().as_str())),
     ];
     const METHODS: &[Function] = &[
         Function::NO_CONSTRUCTOR,

@@ -15,6 +15,7 @@ mod event;
 mod exception;
 mod fiscal;
 mod held;
+mod history;
 mod plain;
 mod report;
 mod sender;
@@ -50,6 +51,7 @@ fn register() -> Result<()> {
     zend::register::<claim::Claim>()?;
     zend::register::<fiscalhook::Dedup>()?;
     zend::register::<fiscalhook::Entry>()?;
+    zend::register::<fiscalhook::HistoryEntry>()?;
     zend::register::<fiscalhook::Inbox>()?;
     zend::register::<task::Task>()?;
     zend::register::<worker::Worker>()?;

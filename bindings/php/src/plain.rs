@@ -26,6 +26,10 @@ pub fn essentials(event: &Event) -> Zval {
         ("stale", value(event.stale())),
         ("account", value(event.account())),
         ("attempt", value(event.attempt())),
+        ("origin", value(event.origin().as_str())),
+        ("kind", value(event.kind().as_str())),
+        ("type", value(event.r#type())),
+        ("version", value(event.version())),
     ])
 }
 

@@ -53,6 +53,10 @@ final class Engine
     {
     }
 
+    public function query(mixed $note, mixed $kind, mixed $account): Task
+    {
+    }
+
     public function advanceClock(mixed $seconds): void
     {
     }

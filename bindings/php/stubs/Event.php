@@ -62,6 +62,9 @@ final class Event implements \JsonSerializable
     /** Which try of a worker this is, from 1. Outside a worker it is always 1. */
     public readonly int $attempt;
 
+    /** @var 'webhook'|'query' The second is for a note that you reconciled. */
+    public readonly string $origin;
+
     private function __construct()
     {
     }

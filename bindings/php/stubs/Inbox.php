@@ -49,6 +49,7 @@ final class Inbox
      * @param string|null $id
      * @param int|null $after The position of the last entry of the page before.
      * @param int|null $limit The default is 100.
+     * @param string|null $account
      * @return list<Entry>
      */
     public function list(
@@ -58,7 +59,39 @@ final class Inbox
         mixed $id = null,
         mixed $after = null,
         mixed $limit = null,
+        mixed $account = null,
     ): array {
+    }
+
+    /**
+     * What became of each event with this reference, in order of arrival.
+     *
+     * @param string $ref
+     * @param string|null $account With none, it gives those of every account.
+     * @return list<HistoryEntry>
+     */
+    public function history(mixed $ref, mixed $account = null): array
+    {
+    }
+
+    /**
+     * Erases the events with this reference, and returns their number. Only digests stay, so that a
+     * resend is a duplicate. An event that was still waiting is never handled.
+     *
+     * @param string $ref
+     * @param string|null $account Required if several accounts have the reference.
+     */
+    public function erase(mixed $ref, mixed $account = null): int
+    {
+    }
+
+    /**
+     * `erase` for every event of an account.
+     *
+     * @param string $account
+     */
+    public function eraseAccount(mixed $account): int
+    {
     }
 
     /**
@@ -79,7 +112,10 @@ final class Inbox
     {
     }
 
-    /** @return array{waiting: int, held: int, dead: int, done: int, unmatched: int, oldestWaitingAge: ?float} */
+    /**
+     * @return array{waiting: int, held: int, dead: int, done: int, unmatched: int, due: int,
+     *     oldestWaitingAge: ?float, oldestDueAge: ?float}
+     */
     public function counts(): array
     {
     }

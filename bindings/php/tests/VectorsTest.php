@@ -6,6 +6,8 @@ namespace Fiscalhook\Tests;
 
 use Fiscalhook\AccessKey;
 use Fiscalhook\Cnpj;
+use Fiscalhook\FiscalhookException;
+use Fiscalhook\Inbox;
 use Fiscalhook\Note;
 use Fiscalhook\Receiver;
 use Fiscalhook\RetryLaterException;
@@ -100,19 +102,37 @@ final class VectorsTest extends TestCase
         $ran = [];
         foreach ($case['handlers'] as $number => $handler) {
             $hooks->on($handler['on'], function ($event) use (&$ran, $number, $step) {
-                $ran[] = ['handler' => $number, 'id' => $event->id, 'stale' => $event->stale];
+                $id = $event->origin === 'query' ? 'query' : $event->id;
+                $ran[] = ['handler' => $number, 'id' => $id, 'stale' => $event->stale];
                 empty($step['fail']) || throw new \RuntimeException('asked to fail');
                 empty($step['retry_later']) || throw new RetryLaterException($step['retry_later']);
             }, $handler['include_stale']);
         }
+        try {
+            $result = self::act($hooks, new Inbox($store), $step, $case['now']);
+        } catch (FiscalhookException $error) {
+            $result = ['error' => $error->getErrorCode()];
+        }
+        $expected = array_intersect_key($step, array_flip(['outcome', 'status', 'history', 'erased', 'error']));
+        self::assertEquals($expected, $result);
+        self::assertSame($step['ran'], $ran);
+    }
+
+    private static function act(Receiver $hooks, Inbox $inbox, array $step, int $now): array
+    {
         if ($step['action'] === 'work') {
             $hooks->work(untilIdle: true);
-        } else {
-            $headers = $step['headers'] ?? $step['signature'];
-            $reply = $hooks->handle($step['body'], $headers, $step['account'] ?? null, $case['now']);
-            self::assertSame([$step['outcome'], $step['status']], [$reply->outcome, $reply->status]);
+            return [];
         }
-        self::assertSame($step['ran'], $ran);
+        [$ref, $account] = [$step['ref'] ?? null, $step['account'] ?? null];
+        $entry = fn ($it) => ['kind' => $it->kind, 'outcome' => $it->outcome, 'attempts' => $it->attempts];
+        $reply = fn ($it) => ['outcome' => $it->outcome, 'status' => $it->status];
+        return match ($step['action']) {
+            'history' => ['history' => array_map($entry, $inbox->history($ref, $account))],
+            'erase' => ['erased' => $ref === null ? $inbox->eraseAccount($account) : $inbox->erase($ref, $account)],
+            'reconcile' => $reply($hooks->reconcile($step['body'], $step['kind'] ?? null, $account)),
+            'deliver' => $reply($hooks->handle($step['body'], $step['headers'] ?? $step['signature'], $account, $now)),
+        };
     }
 
     private static function parse(array $case): object

@@ -110,4 +110,21 @@ impl Engine {
         });
         Ok(Task(bridge::delivery_task(&self.core, split(read)?)?))
     }
+
+    fn query(
+        &self,
+        note: &Bound<'_, PyAny>,
+        kind: Option<&Bound<'_, PyAny>>,
+        account: Option<&Bound<'_, PyAny>>,
+    ) -> Result<Task> {
+        guard(|| {
+            Ok(Task(bridge::query_task(
+                &self.core,
+                split(argument::body(note))?.ok().as_deref(),
+                argument::optional_text("kind", kind)?,
+                argument::optional_text("account", account)?,
+                Some(argument::now(note.py(), None)?),
+            )?))
+        })
+    }
 }

@@ -109,7 +109,7 @@ impl Event {
         })
     }
 
-    /// The bytes that were signed.
+    /// The bytes that were signed, or a query's answer.
     #[getter]
     fn body(&self) -> &[u8] {
         self.core.body()
@@ -142,6 +142,12 @@ impl Event {
         self.core.attempt()
     }
 
+    /// "webhook", or "query" for a note that you reconciled.
+    #[getter]
+    fn origin(&self) -> &'static str {
+        self.core.origin().as_str()
+    }
+
     /// Every field as a plain JSON value: times, the total and the body are text.
     fn to_dict<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyAny>> {
         guard(|| json::plain(py, &self.core))
@@ -165,6 +171,10 @@ impl Event {
             values.set_item("stale", self.stale())?;
             values.set_item("account", self.account())?;
             values.set_item("attempt", self.attempt())?;
+            values.set_item("origin", self.origin())?;
+            values.set_item("kind", self.kind())?;
+            values.set_item("type", self.core.r#type())?;
+            values.set_item("version", self.core.version())?;
             Ok((py.get_type::<Self>().getattr("from_trusted")?, (values,)))
         })
     }

@@ -1,5 +1,7 @@
 //! `Inbox` and its `Entry`.
 
+use std::time::Duration;
+
 use bridge::guard;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict};
@@ -8,6 +10,7 @@ use crate::convert::{argument, native};
 use crate::dedup::Claim;
 use crate::error::{Result, blocking};
 use crate::event::Event;
+use crate::history::HistoryEntry;
 
 /// Keeps verified events until a worker has handled them. It shares its records with a `Dedup` on
 /// the same store and namespace.
@@ -48,13 +51,17 @@ impl Inbox {
 
     /// Lists stored events in their order of arrival, 100 unless `limit` is given. For the next
     /// page, pass the last entry's `position` as `after`.
-    #[pyo3(signature = (*, state=None, r#type=None, r#ref=None, id=None, after=None, limit=None))]
+    #[pyo3(signature = (
+        *, state=None, r#type=None, r#ref=None, id=None, account=None, after=None, limit=None
+    ))]
+    #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
     fn list(
         this: &Bound<'_, Self>,
         state: Option<&Bound<'_, PyAny>>,
         r#type: Option<&Bound<'_, PyAny>>,
         r#ref: Option<&Bound<'_, PyAny>>,
         id: Option<&Bound<'_, PyAny>>,
+        account: Option<&Bound<'_, PyAny>>,
         after: Option<&Bound<'_, PyAny>>,
         limit: Option<&Bound<'_, PyAny>>,
     ) -> Result<Vec<Entry>> {
@@ -63,6 +70,7 @@ impl Inbox {
             argument::optional_text("type", r#type)?.map(str::to_owned),
             argument::optional_text("ref", r#ref)?.map(str::to_owned),
             argument::optional_text("id", id)?.map(str::to_owned),
+            argument::optional_text("account", account)?.map(str::to_owned),
             after.map(argument::number),
             limit.map(argument::number),
         )?;
@@ -70,7 +78,36 @@ impl Inbox {
         Ok(blocking(this.py(), || inbox.list(&filter))?.into_iter().map(Entry).collect())
     }
 
-    /// How many events are in each state, and `oldest_waiting_age` in seconds.
+    /// What became of each event with this reference, in order of arrival. With no account, it
+    /// gives those of every account.
+    #[pyo3(signature = (r#ref, account=None))]
+    fn history(
+        &self,
+        r#ref: &Bound<'_, PyAny>,
+        account: Option<&Bound<'_, PyAny>>,
+    ) -> Result<Vec<HistoryEntry>> {
+        let (py, r#ref) = (r#ref.py(), argument::text("ref", r#ref)?);
+        let account = argument::optional_text("account", account)?;
+        let entries = blocking(py, || self.0.history(r#ref, account))?;
+        Ok(entries.into_iter().map(HistoryEntry).collect())
+    }
+
+    /// Erases the events with this reference, and returns their number. Only digests stay, so that a
+    /// resend is a duplicate. An event that was still waiting is never handled.
+    #[pyo3(signature = (r#ref, account=None))]
+    fn erase(&self, r#ref: &Bound<'_, PyAny>, account: Option<&Bound<'_, PyAny>>) -> Result<u64> {
+        let (py, r#ref) = (r#ref.py(), argument::text("ref", r#ref)?);
+        let account = argument::optional_text("account", account)?;
+        Ok(blocking(py, || self.0.erase(r#ref, account))?)
+    }
+
+    /// `erase` for every event of an account.
+    fn erase_account(&self, account: &Bound<'_, PyAny>) -> Result<u64> {
+        let (py, account) = (account.py(), argument::text("account", account)?);
+        Ok(blocking(py, || self.0.erase_account(account))?)
+    }
+
+    /// How many events are in each state, how many are `due`, and the ages of the oldest in seconds.
     fn counts<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
         let counts = blocking(py, || self.0.counts())?;
         let values = [
@@ -79,10 +116,12 @@ impl Inbox {
             ("dead", counts.dead),
             ("done", counts.done),
             ("unmatched", counts.unmatched),
+            ("due", counts.due),
         ]
         .into_py_dict(py)?;
-        let age = counts.oldest_waiting_age.map(|age| age.as_secs_f64());
-        values.set_item("oldest_waiting_age", age)?;
+        let seconds = |age: Option<Duration>| age.map(|age| age.as_secs_f64());
+        values.set_item("oldest_waiting_age", seconds(counts.oldest_waiting_age))?;
+        values.set_item("oldest_due_age", seconds(counts.oldest_due_age))?;
         Ok(values)
     }
 

@@ -11,6 +11,7 @@ mod engine;
 mod error;
 mod event;
 mod fiscal;
+mod history;
 mod inbox;
 mod note;
 mod reply;
@@ -31,6 +32,7 @@ mod _native {
         error::{config_error, not_a_handler},
         event::Event,
         fiscal::{AccessKey, Cnpj},
+        history::HistoryEntry,
         inbox::{Entry, Inbox},
         note::Note,
         reply::Reply,

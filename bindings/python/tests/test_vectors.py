@@ -67,7 +67,8 @@ def run_step(case, step, store):
         return None if account == "unknown" else case["secret"]
 
     def record(number, event):
-        ran.append({"handler": number, "id": event.id, "stale": event.stale})
+        name = "query" if event.origin == "query" else event.id
+        ran.append({"handler": number, "id": name, "stale": event.stale})
         if step.get("fail"):
             raise RuntimeError("asked to fail")
         if "retry_later" in step:
@@ -84,13 +85,33 @@ def run_step(case, step, store):
     )
     for number, handler in enumerate(case["handlers"]):
         hooks.on(handler["on"], include_stale=handler["include_stale"])(partial(record, number))
-    if step["action"] == "work":
+    try:
+        result = act(hooks, fiscalhook.Inbox(store), step, case["now"])
+    except fiscalhook.FiscalhookError as error:
+        result = {"error": error.code}
+    assert {**result, "ran": ran} == {name: step[name] for name in RESULTS if name in step}
+
+
+RESULTS = "outcome", "status", "history", "erased", "error", "ran"
+
+
+def act(hooks, inbox, step, now):
+    action, ref, account = step["action"], step.get("ref"), step.get("account")
+    if action == "work":
         hooks.work(until_idle=True)
+        return {}
+    if action == "history":
+        fields, entries = ("kind", "outcome", "attempts"), inbox.history(ref, account)
+        return {"history": [{name: getattr(it, name) for name in fields} for it in entries]}
+    if action == "erase":
+        erased = inbox.erase_account(account) if ref is None else inbox.erase(ref, account)
+        return {"erased": erased}
+    if action == "reconcile":
+        reply = hooks.reconcile(step["body"], kind=step.get("kind"), account=account)
     else:
-        account, headers = step.get("account"), step.get("headers", step.get("signature"))
-        reply = hooks.handle(step["body"], headers, account=account, now=case["now"])
-        assert (reply.outcome, reply.status) == (step["outcome"], step["status"])
-    assert ran == step["ran"]
+        headers = step.get("headers", step.get("signature"))
+        reply = hooks.handle(step["body"], headers, account=account, now=now)
+    return {"outcome": reply.outcome, "status": reply.status}
 
 
 RUNNERS = {

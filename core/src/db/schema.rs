@@ -5,7 +5,7 @@
 //! ran. So a migration that only adds leaves older processes working during a deploy.
 
 use super::refuse_newer;
-use crate::Result;
+use crate::{Error, Result};
 
 /// The tables of one part of the product, in one SQL dialect.
 pub(crate) struct Schema {
@@ -16,6 +16,8 @@ pub(crate) struct Schema {
     /// The oldest version whose code still works once every migration has run. Raise it only with
     /// a migration that changes or removes something that older code needs.
     pub oldest_reader: i64,
+    /// Whether a database that has none of these tables gets them.
+    pub may_create: bool,
 }
 
 /// What `fiscalhook_schema` says of one part.
@@ -30,6 +32,12 @@ impl Schema {
     /// The migrations that a store with these versions lacks, if it is behind.
     pub(super) fn due(&self, found: Versions) -> Result<Option<&'static [&'static str]>> {
         refuse_newer(found.required, self.migrations.len() as i64)?;
+        if found.applied == 0 && !self.may_create {
+            return Err(Error::config(
+                "this database has no fiscalhook store, and was left as it is: check its address, \
+                 or make the store with `fiscalhook migrate`",
+            ));
+        }
         Ok(self.migrations.get(found.applied.max(0) as usize..).filter(|due| !due.is_empty()))
     }
 }
@@ -48,7 +56,7 @@ impl Schema {
 
     /// The script that brings a store up from the versions found, if it is behind.
     pub(super) fn upgrade(&self, found: Option<Versions>) -> Result<Option<String>> {
-        let Self { name, migrations, oldest_reader } = self;
+        let Self { name, migrations, oldest_reader, .. } = self;
         let latest = migrations.len();
         let Some(due) = self.due(found.unwrap_or_default())? else { return Ok(None) };
         Ok(Some(format!(

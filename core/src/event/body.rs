@@ -127,7 +127,8 @@ impl<'a> Json<'a> {
         if json::is_digits(raw) { Some(raw.as_bytes().into()) } else { self.exact_string() }
     }
 
-    pub(super) fn raw(self) -> &'a str {
+    /// The JSON text as it came. It is empty if there is no value.
+    pub fn raw(self) -> &'a str {
         &self.body.text[self.place.start as usize..self.place.end as usize]
     }
 }

@@ -70,7 +70,6 @@ pub(crate) struct NoteIdentity {
     /// The values, as they go into the note's key. `None` if they name no note.
     pub(super) parts: Option<Vec<u8>>,
     /// The provider's name for the first field that was absent or empty.
-    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
     pub(super) missing: Option<&'static str>,
 }
 

@@ -27,12 +27,12 @@ pub(crate) fn of_note(namespace: &str, event: &Event) -> Option<Key> {
     Some(scoped("note", namespace, event).chain_update(parts).finalize().into())
 }
 
-/// The key under which a store records that a note has reached the event's settled state. It starts
+/// The key under which a store records how far a note has got with the event's state. It starts
 /// with the note's key, so that a query can find all of a note's states.
 #[cfg(feature = "_store")]
 pub(crate) fn of_state(note_key: &[u8], event: &Event) -> Option<Vec<u8>> {
     let kind = event.kind();
-    kind.is_settled().then(|| [note_key, kind.as_str().as_bytes()].concat())
+    kind.rank().map(|_| [note_key, kind.as_str().as_bytes()].concat())
 }
 
 /// The key under which `first_time` records a note and kind. It is as long as an event's key, since

@@ -43,6 +43,31 @@ pub enum Kind {
 }
 
 impl Kind {
+    const ALL: [Self; 17] = [
+        Self::Pending,
+        Self::Failed,
+        Self::Rejected,
+        Self::Authorized,
+        Self::Denied,
+        Self::Voided,
+        Self::Cancelled,
+        Self::CancellationRefused,
+        Self::CorrectionRegistered,
+        Self::CorrectionRefused,
+        Self::EventRefused,
+        Self::RangeVoided,
+        Self::RangeVoidRefused,
+        Self::CertificateExpiring,
+        Self::CertificateExpired,
+        Self::Test,
+        Self::Unknown,
+    ];
+
+    /// Reads a kind's name in any letter case.
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(name.trim()))
+    }
+
     /// The kind as every language spells it, such as `correction_registered`.
     pub fn as_str(self) -> &'static str {
         match self {

@@ -10,6 +10,7 @@ mod money;
 mod note;
 mod order;
 mod plain;
+mod query;
 mod scan;
 mod stored;
 
@@ -31,13 +32,14 @@ pub(crate) use self::note::canonical_environment;
 pub use self::note::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS, Note, NoteField};
 pub(crate) use self::order::Order;
 #[cfg(feature = "_store")]
-pub(crate) use self::order::same_rank;
+pub(crate) use self::order::{raised_to, rank_of};
+pub use self::query::Origin;
 use self::scan::Place;
 pub(crate) use self::stored::StoredIdentity;
 use crate::providers::Decoder;
 use crate::{Document, Error, ErrorCode, Provider, Result};
 
-/// An authentic event. It comes from verifying a delivery, or from a store that verified it.
+/// An authentic event. It comes from verifying a delivery, from reconciling a note, or from a store.
 ///
 /// Only the id and the type are certain. Any other field that is absent or oddly shaped is `None`,
 /// and the value that came is still in [`data`](Self::data). Cloning is cheap.
@@ -47,6 +49,8 @@ pub struct Event {
     signed_at: Timestamp,
     stale: bool,
     attempt: u32,
+    /// The version of a query's event, which a store may raise.
+    query_version: Option<i64>,
     account: Option<Arc<str>>,
     stored: Option<Arc<StoredIdentity>>,
 }
@@ -58,6 +62,8 @@ struct Decoded {
     /// Only a store and `first_time` ask for it.
     note_identity: OnceLock<NoteIdentity>,
     body: Body,
+    /// A query's answer as it came. `body` is then a webhook's body made around it.
+    answer: Option<Box<str>>,
     data_place: Place,
     created_at: OnceLock<Option<Timestamp>>,
     data: OnceLock<Value>,
@@ -116,9 +122,9 @@ impl Event {
         self.identity().document
     }
 
-    /// When the provider generated the event, to the millisecond.
+    /// When the provider generated the event, to the millisecond. A query's event has no time.
     pub fn created_at(&self) -> Option<Timestamp> {
-        let event = &self.decoded;
+        let event = Some(&self.decoded).filter(|_| !self.is_query())?;
         *event.created_at.get_or_init(|| event.decoder().created_at(event.body.root()))
     }
 
@@ -158,7 +164,8 @@ impl Event {
         self.decoded.data.get_or_init(|| json::to_value(&self.data_json()))
     }
 
-    /// The bytes that were authenticated. NFE.io's ping, which holds the secret, has a stand-in.
+    /// The bytes that were authenticated, or a query's answer. NFE.io's ping, which holds the
+    /// secret, has a stand-in.
     pub fn body(&self) -> &[u8] {
         self.body_text().as_bytes()
     }
@@ -169,7 +176,8 @@ impl Event {
     /// An event that changes no state has no version. Nor has one of EmissorNFe or emitza that
     /// lacks its time.
     pub fn version(&self) -> Option<i64> {
-        self.provider().spec().order.version(self.kind(), self.created_at())
+        let order = self.provider().spec().order;
+        self.query_version.or_else(|| order.version(self.kind(), self.created_at()))
     }
 
     /// Whether a later state of this note had already been seen. A bare verifier cannot know, and
@@ -187,6 +195,11 @@ impl Event {
     /// The account that the event was received for.
     pub fn account(&self) -> Option<&str> {
         self.account.as_deref()
+    }
+
+    /// Whether it came by a webhook, or from a note that you reconciled.
+    pub fn origin(&self) -> Origin {
+        if self.is_query() { Origin::Query } else { Origin::Webhook }
     }
 
     /// Reads a body that is known to be authentic.
@@ -210,11 +223,20 @@ impl Event {
             note_identity: OnceLock::new(),
             data_place: provider.spec().decoder.data(body.root()).place,
             body,
+            answer: None,
             created_at: OnceLock::new(),
             data: OnceLock::new(),
             texts: OnceLock::new(),
         });
-        Self { decoded, signed_at, stale: false, attempt: 1, account: None, stored: None }
+        Self {
+            decoded,
+            signed_at,
+            stale: false,
+            attempt: 1,
+            query_version: None,
+            account: None,
+            stored: None,
+        }
     }
 
     pub(crate) fn with_stale(self, stale: bool) -> Self {
@@ -232,7 +254,7 @@ impl Event {
     }
 
     pub(crate) fn body_text(&self) -> &str {
-        self.decoded.body.text()
+        self.decoded.answer.as_deref().unwrap_or(self.decoded.body.text())
     }
 
     pub(crate) fn data_json(&self) -> Cow<'_, str> {
@@ -253,6 +275,12 @@ impl Event {
         let can_happen_again =
             matches!(kind, Kind::Pending | Kind::Test) || (kind.has_reason() && !kind.is_settled());
         self.identity().id.is_derived && can_happen_again
+    }
+
+    /// The provider's id for a note that has no reference, by which its history is found instead.
+    #[cfg(feature = "_store")]
+    pub(crate) fn id_for_history(&self) -> Option<&str> {
+        self.note().filter(|_| self.r#ref().is_none_or(str::is_empty))?.id()
     }
 
     /// Why an event that changes a note's state cannot be ordered against the note's other events.
@@ -282,6 +310,7 @@ impl PartialEq for Event {
     fn eq(&self, other: &Self) -> bool {
         (self.provider(), self.signed_at, self.stale, &self.account, self.body())
             == (other.provider(), other.signed_at, other.stale, &other.account, other.body())
+            && (self.origin(), self.kind()) == (other.origin(), other.kind())
     }
 }
 
@@ -328,6 +357,8 @@ impl fmt::Display for Quoted<'_> {
     }
 }
 
+const NOT_AN_EVENT: &str = "the body is not an event: ";
+
 fn invalid_payload(reason: impl fmt::Display) -> Error {
-    Error::new(ErrorCode::InvalidPayload, format!("the body is not an event: {reason}"))
+    Error::new(ErrorCode::InvalidPayload, format!("{NOT_AN_EVENT}{reason}"))
 }

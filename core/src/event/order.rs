@@ -34,8 +34,14 @@ impl Order {
     }
 }
 
-/// Whether two versions are of states of one rank.
+/// The rank of the state that a version is of.
 #[cfg(feature = "_store")]
-pub(crate) fn same_rank(one: i64, other: i64) -> bool {
-    one & 7 == other & 7
+pub(crate) fn rank_of(version: i64) -> i64 {
+    version & 7
+}
+
+/// The lowest version of `own`'s rank that is not below `mark`, unless the mark's rank is higher.
+#[cfg(feature = "_store")]
+pub(crate) fn raised_to(own: i64, mark: i64) -> i64 {
+    if rank_of(own) < rank_of(mark) { own } else { own.max(mark - rank_of(mark) + rank_of(own)) }
 }

@@ -12,7 +12,8 @@ impl Event {
     /// the values must come from a place that only your own program can write to.
     ///
     /// It reads `provider`, `body`, `signed_at` (or Node's and PHP's `signedAt`), `stale`,
-    /// `account` and `attempt`, and takes everything else from the body again.
+    /// `account`, `attempt` and `origin`, and takes everything else from the body again. Of a
+    /// query's event it also reads `kind`, `type` and `version`.
     pub fn from_trusted(values: &Value) -> Result<Self> {
         let text = |key: &str| values[key].as_str();
         let provider = text("provider").ok_or_else(|| not_an_event("provider"))?;
@@ -33,7 +34,18 @@ impl Event {
             Value::Null => 1,
             attempt => u32::deserialize(attempt).map_err(|_| not_an_event("attempt"))?,
         };
-        let event = Self::parse(provider.parse()?, body.as_bytes(), signed_at)?;
+        let (provider, body) = (provider.parse()?, body.as_bytes());
+        let event = match text("origin") {
+            Some("query") => {
+                let kind = text("kind").ok_or_else(|| not_an_event("kind"))?;
+                let r#type = text("type").ok_or_else(|| not_an_event("type"))?;
+                Self::of_known_query(provider, body, kind, r#type, signed_at)?
+                    .with_query_version(values["version"].as_i64())
+            }
+            Some("webhook") => Self::parse(provider, body, signed_at)?,
+            None if values["origin"].is_null() => Self::parse(provider, body, signed_at)?,
+            _ => return Err(not_an_event("origin")),
+        };
         Ok(event.with_stale(stale).with_account(account).with_attempt(attempt))
     }
 }
@@ -46,7 +58,7 @@ fn not_an_event(field: &str) -> Error {
 
 impl Serialize for Event {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut event = serializer.serialize_struct("Event", 17)?;
+        let mut event = serializer.serialize_struct("Event", 18)?;
         event.serialize_field("provider", self.provider().as_str())?;
         event.serialize_field("id", self.id())?;
         event.serialize_field("type", self.r#type())?;
@@ -64,6 +76,7 @@ impl Serialize for Event {
         event.serialize_field("stale", &self.stale())?;
         event.serialize_field("account", &self.account())?;
         event.serialize_field("attempt", &self.attempt())?;
+        event.serialize_field("origin", self.origin().as_str())?;
         event.end()
     }
 }

@@ -2,12 +2,19 @@
 
 use std::borrow::Cow;
 
-use crate::Document;
 use crate::event::Json;
+use crate::{Document, Kind};
 
 /// A string, unless it is empty. Providers write `""` for a field that has no value yet.
 pub(super) fn text(value: Json<'_>) -> Option<Cow<'_, str>> {
     value.string().filter(|text| !text.is_empty())
+}
+
+/// The kind that a table gives for a status, in any letter case.
+pub(super) fn state_in(states: &[(&str, Kind)], status: Json<'_>) -> Kind {
+    let status = status.code().unwrap_or_default();
+    let known = states.iter().find(|(name, _)| name.eq_ignore_ascii_case(&status));
+    known.map_or(Kind::Unknown, |&(_, kind)| kind)
 }
 
 /// A CNPJ that may have been a number, and so lost its leading zeros. A string of 11 digits is

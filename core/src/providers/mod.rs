@@ -142,6 +142,24 @@ pub(crate) trait Decoder: Sync {
     fn related_event_id<'a>(&self, _body: Json<'a>) -> Option<Cow<'a, str>> {
         None
     }
+
+    /// The state of a note that the provider's API gave. The defaults of this and the next two are
+    /// for a provider whose webhook is that note and no more.
+    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
+    fn query_kind(&self, note: Json<'_>) -> Kind {
+        self.identify(note).map_or(Kind::Unknown, |identity| identity.kind)
+    }
+
+    /// The event type for that note, unless it is the first in the table that has this kind.
+    #[cfg_attr(not(feature = "_store"), expect(dead_code))]
+    fn query_type(&self, _note: Json<'_>, _kind: Kind) -> Option<&'static str> {
+        None
+    }
+
+    /// The body of a webhook about that note. The type is given as JSON text.
+    fn query_envelope(&self, note: Json<'_>, _event_type: &str) -> String {
+        note.raw().to_owned()
+    }
 }
 
 impl Provider {
@@ -183,6 +201,12 @@ impl Provider {
 
     pub(crate) fn kind_of(self, event_type: &str) -> Kind {
         self.spec().kind_of(event_type)
+    }
+
+    /// The first documented type that has this kind.
+    #[cfg(feature = "_store")]
+    pub(crate) fn type_of(self, kind: Kind) -> Option<&'static str> {
+        self.spec().events.iter().find(|&&(_, own)| own == kind).map(|&(name, _)| name)
     }
 
     /// How to imitate this provider, or an error that names those that can be imitated.

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::context::{Context, Subject};
-use super::engine::Request;
+use super::engine::{Engine, Request};
 use super::job::{Ended, Job};
 use super::reply::Reply;
 use super::report::{Ending, Failure, Problem, Retry};
@@ -38,6 +38,8 @@ pub(super) enum Delivery {
     NeedsSecrets(Request, String),
     /// It is authentic, and the environment depends on its account.
     NeedsEnvironment(Arrival),
+    /// It is of the other environment, and goes only into its note's history.
+    Ignored(Event),
     /// Its event must be queued or claimed.
     NeedsStore(Arrival),
     /// Someone else holds the event or its note, so it sleeps before it claims again.
@@ -69,6 +71,16 @@ impl Delivery {
         })
     }
 
+    /// Goes on from an event that is known to be authentic.
+    pub fn of(engine: &Engine, event: Event) -> Self {
+        if engine.ignores(&event) {
+            return Self::Ignored(event);
+        }
+        let must_ask = engine.needs_environment(&event);
+        let arrival = Arrival { event, verified_at: Instant::now(), next_pause: FIRST_PAUSE };
+        if must_ask { Self::NeedsEnvironment(arrival) } else { Self::NeedsStore(arrival) }
+    }
+
     pub fn refused(context: &mut Context, error: Error) -> Self {
         Self::answer(context, Subject::Request(None), Ending::NotTaken(error))
     }
@@ -78,7 +90,7 @@ impl Delivery {
             Self::NeedsAccount(_) => Step::FindAccount,
             Self::NeedsSecrets(_, account) => Step::FindSecrets(account.clone()),
             Self::NeedsEnvironment(arrival) => Step::find_environment(&arrival.event),
-            Self::NeedsStore(_) => Step::CallStore,
+            Self::NeedsStore(_) | Self::Ignored(_) => Step::CallStore,
             Self::NeedsPause(arrival) => {
                 let pause = arrival.next_pause;
                 let next_pause = (pause * 2).min(LONGEST_PAUSE);
@@ -105,10 +117,10 @@ impl Delivery {
         }
     }
 
-    pub fn found_environment(&mut self, context: &mut Context, environment: Environment) {
+    pub fn found_environment(&mut self, environment: Environment) {
         let Self::NeedsEnvironment(arrival) = self else { return };
         *self = if environment.ignores(&arrival.event) {
-            Self::answer(context, Subject::Event(&arrival.event), Ending::OtherEnvironment)
+            Self::Ignored(arrival.event.clone())
         } else {
             Self::NeedsStore(arrival.clone())
         };
@@ -142,6 +154,7 @@ impl Delivery {
             Self::NeedsStore(arrival) => Self::store(context, arrival).unwrap_or_else(|error| {
                 Self::answer(context, Subject::Event(&arrival.event), Ending::NotTaken(error))
             }),
+            Self::Ignored(event) => Self::ignore(context, event, Ending::OtherEnvironment),
             Self::Holding(job, verified_at) => Self::record(context, job, *verified_at),
             _ => return,
         };
@@ -163,16 +176,18 @@ impl Delivery {
     ) -> Self {
         match guard(|| context.engine.verify(request, account, &secrets?)) {
             Err(error) => Self::answer(context, Subject::Request(account), Ending::NotTaken(error)),
-            Ok(event) if context.engine.ignores(&event) => {
-                Self::answer(context, Subject::Event(&event), Ending::OtherEnvironment)
-            }
-            Ok(event) => {
-                let must_ask = context.engine.needs_environment(&event);
-                let arrival =
-                    Arrival { event, verified_at: Instant::now(), next_pause: FIRST_PAUSE };
-                if must_ask { Self::NeedsEnvironment(arrival) } else { Self::NeedsStore(arrival) }
-            }
+            Ok(event) => Self::of(&context.engine, event),
         }
+    }
+
+    /// The answer is 200 whether or not the store takes it: a resend would only be ignored again.
+    fn ignore(context: &mut Context, event: &Event, ending: Ending) -> Self {
+        let recorded = context.call_store(|| context.engine.dedup.ignore(event));
+        let answered = Self::answer(context, Subject::Event(event), ending);
+        if let Err(error) = recorded {
+            context.report_problem(Subject::Event(event), Problem::NotInHistory(error));
+        }
+        answered
     }
 
     fn store(context: &mut Context, arrival: &Arrival) -> Result<Self> {
@@ -181,12 +196,14 @@ impl Delivery {
             Ending::Ordinary(context.call_store(|| engine.inbox()?.put(event))?)
         } else if engine.has_route(event) {
             return Self::claim(context, arrival);
-        } else {
+        } else if event.version().is_some() {
             // A cancellation with no handler must still make a late authorization stale.
-            if event.version().is_some() {
-                context.call_store(|| engine.dedup.observe(event))?;
-            }
+            context.call_store(|| engine.dedup.observe(event))?;
             Ending::NoHandler
+        } else {
+            let answered = Self::ignore(context, event, Ending::NoHandler);
+            warn_if_unordered(context, event);
+            return Ok(answered);
         };
         let answered = Self::answer(context, Subject::Event(event), ending);
         warn_if_unordered(context, event);
@@ -205,7 +222,7 @@ impl Delivery {
             }
             ClaimStatus::InProgress if may_wait => return Ok(Self::NeedsPause(arrival.clone())),
             ClaimStatus::InProgress => Ending::InProgress,
-            ClaimStatus::Done => Ending::Ordinary(Outcome::Duplicate),
+            ClaimStatus::Done => Ending::Ordinary(Outcome::of_repeat(claim.event())),
         };
         Ok(Self::answer(context, Subject::Event(&arrival.event), ending))
     }
@@ -214,7 +231,8 @@ impl Delivery {
         let reply = job.record(context);
         let (event, took) = (job.event(), verified_at.elapsed());
         warn_if_unordered(context, event);
-        if took.as_secs_f64() >= SLOW * event.provider().spec().rules.time_limit as f64 {
+        let is_slow = took.as_secs_f64() >= SLOW * event.provider().spec().rules.time_limit as f64;
+        if is_slow && !event.is_query() {
             context.report_problem(Subject::Event(event), Problem::Slow(took));
         }
         Self::Answered(reply)

@@ -206,6 +206,20 @@ impl Engine {
         Ok(event.with_account(account))
     }
 
+    /// The event for a note that the user fetched. `now` defaults to the current time.
+    pub fn query(
+        &self,
+        note: &[u8],
+        kind: Option<&str>,
+        account: Option<&str>,
+        now: Option<i64>,
+    ) -> Result<Event> {
+        self.check_accounts(account.is_some_and(|account| !account.is_empty()))?;
+        self.check_size(note.len())?;
+        let now = clock::from_unix("now", now.unwrap_or_else(clock::now))?;
+        Ok(Event::of_query(self.provider(), note, kind, now)?.with_account(account))
+    }
+
     pub(super) fn inbox(&self) -> Result<&Inbox> {
         self.inbox.as_ref().map_err(Error::clone)
     }

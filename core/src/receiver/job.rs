@@ -78,8 +78,10 @@ impl Job {
         let ended = self.ended.as_ref().expect("the store is called after the handlers");
         let recorded = context.call_store(|| match ended {
             Ended::Returned => self.claim.complete(),
-            Ended::Failed(_) | Ended::PutOff(_) => self.claim.release(),
+            Ended::Failed(failure) => self.claim.release_after(Some(&failure.message)),
+            Ended::PutOff(_) => self.claim.release_after(None),
         });
-        ended.report(context, Subject::Event(self.event()), recorded, Retry::ByPlatform)
+        let retry = if self.event().is_query() { Retry::ByCaller } else { Retry::ByPlatform };
+        ended.report(context, Subject::Event(self.event()), recorded, retry)
     }
 }

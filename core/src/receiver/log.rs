@@ -64,6 +64,7 @@ fn ending_line(ending: &Ending, event: &dyn Display, attempt: u32) -> Option<(Le
         Ending::HandlerFailed(failure, retry) => {
             let next = match retry {
                 Retry::ByPlatform => "the platform will try again".into(),
+                Retry::ByCaller => "its note must be reconciled again".into(),
                 Retry::ByWorker => format!("attempt {attempt} will be followed by another"),
                 Retry::Never => format!("attempt {attempt} was the last, so it is dead"),
             };
@@ -100,6 +101,9 @@ fn problem_line(problem: &Problem, event: &dyn Display, provider: Provider) -> (
         ),
         Problem::NotReleased(error) => {
             (Level::Error, format!("could not release {event}: {error}"))
+        }
+        Problem::NotInHistory(error) => {
+            (Level::Warning, format!("could not add {event} to its note's history: {error}"))
         }
         Problem::Outage(error) => (Level::Error, format!("the worker is waiting: {error}")),
         Problem::StoreChanged(warning) => (Level::Error, warning.clone()),

@@ -126,6 +126,21 @@ impl Receiver {
         self.drive(task).expect("a delivery always ends in a reply")
     }
 
+    /// Takes a note that you fetched from the provider's API, and treats it as an event if its
+    /// state is news. **Nothing authenticates it**, so it must not come from a request.
+    ///
+    /// `kind` is for a note whose status is absent or unknown. An error means that the note or the
+    /// arguments cannot be used. All else is told by the reply, as for a delivery.
+    pub fn reconcile(
+        &self,
+        note: impl AsRef<[u8]>,
+        kind: Option<&str>,
+        account: Option<&str>,
+    ) -> Result<Reply> {
+        let event = self.engine.query(note.as_ref(), kind, account, None)?;
+        Ok(self.drive(Task::query(&self.engine, event)).expect("a delivery always ends in a reply"))
+    }
+
     /// [`work`] on this receiver, one event at a time, until `stop` is set.
     pub fn work(&self, stop: &AtomicBool) -> Result<()> {
         work(&[self], WorkOptions::default().stop(stop)).map(drop)

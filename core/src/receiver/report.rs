@@ -63,6 +63,8 @@ pub(super) enum Ending {
 pub(super) enum Retry {
     /// The platform sends the event again.
     ByPlatform,
+    /// Nothing, until the note is reconciled again.
+    ByCaller,
     /// A worker tries again later.
     ByWorker,
     /// Nothing: the event is dead.
@@ -78,6 +80,8 @@ pub(super) enum Problem {
     Slow(Duration),
     /// The store did not record a handler's failure, so the event is held until its lease ends.
     NotReleased(Error),
+    /// The store did not record an ignored event, so its note's history lacks it.
+    NotInHistory(Error),
     /// A worker could not use the store, and will try again.
     Outage(Error),
     /// The store's files were deleted or replaced while it was in use.

@@ -60,12 +60,9 @@ enum Selector {
 impl Route {
     /// A mistyped name would silently never match, so it is refused.
     pub fn new(provider: Provider, name: &str, include_stale: bool) -> Result<Self> {
-        let is_named = |known: &str| known.eq_ignore_ascii_case(name.trim());
-        let selector = if is_named("*") {
+        let selector = if name.trim() == "*" {
             Selector::All
-        } else if let Some(kind) =
-            Provider::ALL.iter().copied().flat_map(kinds).find(|kind| is_named(kind.as_str()))
-        {
+        } else if let Some(kind) = Kind::named(name) {
             Selector::Kind(kind)
         } else if let Some(event_type) = provider.event_type(name) {
             Selector::Type(event_type)

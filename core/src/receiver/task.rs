@@ -68,6 +68,11 @@ impl Task {
         Ok(Self { context, role })
     }
 
+    /// Starts on the event of [`Engine::query`]. From there on it is like any delivery.
+    pub fn query(engine: &Arc<Engine>, event: Event) -> Self {
+        Self { context: Context::new(engine), role: Role::Delivery(Delivery::of(engine, event)) }
+    }
+
     /// Answers a request that could not be read.
     pub fn refusal(engine: &Arc<Engine>, error: Error) -> Self {
         let mut context = Context::new(engine);
@@ -121,9 +126,7 @@ impl Task {
                 let failure = Failure::from(error.to_string());
                 self.failed(Failure { thrown: Some(Arc::new(error)), ..failure })
             }
-            (Role::Delivery(delivery), Ok(found)) => {
-                delivery.found_environment(&mut self.context, found)
-            }
+            (Role::Delivery(delivery), Ok(found)) => delivery.found_environment(found),
             (Role::Attempt(run), Ok(found)) => run.found_environment(found),
         }
     }

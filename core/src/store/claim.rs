@@ -1,6 +1,7 @@
 //! The right to handle one event, for a time.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -9,6 +10,7 @@ use super::EntryState;
 use super::ledger::Ledger;
 use super::options::at_most_a_century;
 use super::policy::{Decision, Operation, Request, Verdict};
+use super::record::Ending;
 use crate::{Error, ErrorCode, Event, Result};
 
 /// Enough for a message and its causes. A whole trace belongs in the log.
@@ -51,14 +53,15 @@ impl End {
         match self {
             Self::Done => Operation::Finish(EntryState::Done),
             Self::Unmatched => Operation::Finish(EntryState::Unmatched),
-            Self::Failed(error) => {
-                // PostgreSQL's text cannot hold NUL.
-                let kept: String = error.chars().take(MAX_ERROR_CHARS).collect();
-                Operation::Fail(kept.replace('\0', "\u{fffd}").into())
-            }
+            Self::Failed(error) => Operation::Fail(storable(error)),
             Self::PutOff(delay) => Operation::PutOff(at_most_a_century(*delay).as_millis() as i64),
         }
     }
+}
+
+/// PostgreSQL's text cannot hold NUL.
+fn storable(error: &str) -> Arc<str> {
+    String::from_iter(error.chars().take(MAX_ERROR_CHARS)).replace('\0', "\u{fffd}").into()
 }
 
 /// A lease on an event and its note.
@@ -98,7 +101,7 @@ impl Claim {
 
     /// Gives the event up, so that it can be claimed again at once.
     pub fn release(&self) -> Result<()> {
-        self.change(Operation::Finish(EntryState::Waiting))
+        self.change(Operation::Release(Ending::NONE, None))
     }
 
     /// Starts the lease again from now.
@@ -110,6 +113,12 @@ impl Claim {
     /// attempts are spent. An event that is not in the inbox is released.
     pub fn fail(&self, error: impl fmt::Display) -> Result<()> {
         self.change(End::Failed(error.to_string()).operation())
+    }
+
+    /// [`release`](Self::release) by a handler that failed, or with no error, that put it off.
+    pub(crate) fn release_after(&self, error: Option<&str>) -> Result<()> {
+        let ending = if error.is_some() { Ending::HANDLER_FAILED } else { Ending::RETRY_LATER };
+        self.change(Operation::Release(ending, error.map(storable)))
     }
 
     pub(crate) fn is_open(&self) -> bool {
@@ -127,8 +136,9 @@ impl Claim {
             Verdict::Refused | Verdict::Skipped => ClaimStatus::Done,
             Verdict::Busy | Verdict::Buried => ClaimStatus::InProgress,
         };
-        let attempts = decision.after.record.map_or(0, |record| record.attempts as u32);
-        let mut event = request.event.clone().with_stale(decision.is_stale(&request.event));
+        let attempts =
+            decision.after.record.filter(|it| it.has_body).map_or(0, |it| it.attempts as u32);
+        let mut event = decision.placed(&request.event);
         if matches!(request.operation, Operation::Take) {
             event = event.with_attempt(attempts);
         }

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::{Error, Event, Result, Timestamp};
+use crate::{Error, Event, Provider, Result, Timestamp};
 
 /// Where a stored event stands.
 // The numbers are stored, and the statements rely on their order.
@@ -85,6 +85,10 @@ pub struct Filter {
     pub r#ref: Option<String>,
     /// Only events with this id.
     pub id: Option<String>,
+    /// Only events of this account. An empty one stands for no account.
+    pub account: Option<String>,
+    /// Only events of this provider.
+    pub provider: Option<Provider>,
     /// Only events past this [`Entry::position`]: the last of the page before.
     pub after: i64,
     /// At most this many.
@@ -93,7 +97,16 @@ pub struct Filter {
 
 impl Default for Filter {
     fn default() -> Self {
-        Self { state: None, r#type: None, r#ref: None, id: None, after: 0, limit: 100 }
+        Self {
+            state: None,
+            r#type: None,
+            r#ref: None,
+            id: None,
+            account: None,
+            provider: None,
+            after: 0,
+            limit: 100,
+        }
     }
 }
 
@@ -111,6 +124,10 @@ pub struct Counts {
     pub done: u64,
     /// Wanted by no handler, and not yet expired.
     pub unmatched: u64,
-    /// How long ago the oldest waiting event arrived. Alert on this.
+    /// How long ago the oldest waiting event arrived, even if it is backing off.
     pub oldest_waiting_age: Option<Duration>,
+    /// The waiting events that are not backing off.
+    pub due: u64,
+    /// How long the oldest of those has been ready for a worker. Alert on this.
+    pub oldest_due_age: Option<Duration>,
 }

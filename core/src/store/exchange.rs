@@ -132,7 +132,7 @@ fn found(ledger: &Ledger, take: Request, decision: &Decision) -> Option<Found> {
     let attempts = decision.after.record.map_or(0, |record| record.attempts as u32);
     Some(match decision.verdict {
         Verdict::Granted => Found::Claimed(Box::new(Claim::new(ledger, take, decision))),
-        Verdict::Skipped => Found::Skipped(take.event.with_attempt(attempts + 1)),
+        Verdict::Skipped => Found::Skipped(decision.placed(&take.event).with_attempt(attempts + 1)),
         Verdict::Buried => {
             let is_damaged = matches!(take.operation, Operation::Bury(_));
             let code = if is_damaged { ErrorCode::InternalError } else { ErrorCode::LeaseLost };

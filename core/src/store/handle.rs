@@ -41,15 +41,22 @@ pub(super) struct Handle {
 
 impl Handle {
     pub fn open(store: &str) -> Result<Arc<Self>> {
-        OPEN.get_or_open(&Location::parse(store)?, |location| {
-            Ok(Self {
-                driver: drivers::open(location)?,
-                in_memory: *location == Location::Memory,
-                has_connected: false.into(),
-                connecting: Batcher::default(),
-                calls: 0.into(),
-                swept_at: 0.into(),
-            })
+        OPEN.get_or_open(&Location::parse(store)?, |location| Self::new(location, true))
+    }
+
+    /// A handle that makes no tables. It is not shared, since other users may need them made.
+    pub fn open_existing(store: &str) -> Result<Arc<Self>> {
+        Self::new(&Location::parse(store)?, false).map(Arc::new)
+    }
+
+    fn new(location: &Location, may_create: bool) -> Result<Self> {
+        Ok(Self {
+            driver: drivers::open(location, may_create)?,
+            in_memory: *location == Location::Memory,
+            has_connected: false.into(),
+            connecting: Batcher::default(),
+            calls: 0.into(),
+            swept_at: 0.into(),
         })
     }
 

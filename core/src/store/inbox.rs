@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 
 use super::claim::End;
 use super::exchange::{Exchanged, Exchanges, Found};
+use super::handle::Handle;
+use super::history::{self, Search};
 use super::ledger::Ledger;
 use super::policy::{Operation, Verdict};
-use super::{Claim, Counts, Entry, Filter, Outcome, StoreOptions, drivers, row};
+use super::{Claim, Counts, Entry, Filter, HistoryEntry, Outcome, StoreOptions, drivers, row};
 use crate::{Event, Provider, Result};
 
 /// A filtered list may read the whole namespace, and no platform is waiting for a report.
@@ -35,7 +37,8 @@ struct Memory {
 }
 
 impl Inbox {
-    /// Takes the path of a SQLite file or a `postgres://` URL. Nothing is opened until first use.
+    /// Takes the path of a SQLite file, or a `postgres://` or `mysql://` URL. Nothing is opened until
+    /// first use.
     pub fn new(store: &str) -> Result<Self> {
         Self::with_options(store, StoreOptions::default())
     }
@@ -51,7 +54,11 @@ impl Inbox {
         if event.stored().is_some_and(|stored| stored.is_damaged) {
             return Err(crate::Error::config("this event is damaged: have its provider resend it"));
         }
-        Ok(if self.ask(Operation::Put, event)? { Outcome::Queued } else { Outcome::Duplicate })
+        let decision = self.ledger.apply(self.ledger.request(Operation::Put, event))?;
+        Ok(match decision.verdict {
+            Verdict::Granted => Outcome::Queued,
+            _ => Outcome::of_repeat(&decision.placed(event)),
+        })
     }
 
     /// [`put`](Self::put) for one of many accounts. Accounts share no ids and no notes.
@@ -92,6 +99,28 @@ impl Inbox {
         Ok(row::add_up(&rows))
     }
 
+    /// What became of each event with this reference, in order of arrival: inline, deferred and
+    /// ignored ones alike. With no account, it gives those of every account. A note that has no
+    /// reference is found by the provider's id for it.
+    pub fn history(&self, r#ref: &str, account: Option<&str>) -> Result<Vec<HistoryEntry>> {
+        history::read(&self.ledger, Search::Reference(r#ref, account), Instant::now() + REPORT_TIME)
+    }
+
+    /// Erases the events with a reference, and gives their number. If several accounts have the
+    /// reference, one must be named.
+    ///
+    /// Only digests stay, so that a resend is a duplicate. An event that was still waiting is never
+    /// handled. A SQLite file is then written anew, and other writers wait for that.
+    pub fn erase(&self, r#ref: &str, account: Option<&str>) -> Result<u64> {
+        history::erase(&self.ledger, r#ref, account)
+    }
+
+    /// [`erase`](Self::erase) for every event of an account.
+    // Apart from `erase`, so that an event's missing reference cannot erase its whole account.
+    pub fn erase_account(&self, account: &str) -> Result<u64> {
+        history::erase_account(&self.ledger, account)
+    }
+
     /// Makes a stored event due now, with all its attempts. Returns `false` if it is not stored,
     /// or is held.
     pub fn replay(&self, event: &Event) -> Result<bool> {
@@ -114,6 +143,11 @@ impl Inbox {
         busy: &[Vec<u8>],
     ) -> Result<Exchanged> {
         self.memory.exchanges.run(&self.ledger, provider, endings, slots, busy)
+    }
+
+    /// An inbox for an operator, which refuses a database that has none of our tables.
+    pub(crate) fn existing(store: &str, options: StoreOptions) -> Result<Self> {
+        Self::over(Ledger::open_with(Handle::open_existing, store, options)?)
     }
 
     pub(super) fn over(ledger: Ledger) -> Result<Self> {

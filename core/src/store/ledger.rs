@@ -17,8 +17,16 @@ pub(super) struct Ledger {
 
 impl Ledger {
     pub fn open(store: &str, options: StoreOptions) -> Result<Self> {
+        Self::open_with(Handle::open, store, options)
+    }
+
+    pub fn open_with(
+        open: fn(&str) -> Result<Arc<Handle>>,
+        store: &str,
+        options: StoreOptions,
+    ) -> Result<Self> {
         let (namespace, limits) = options.checked()?;
-        Ok(Self { store: Handle::open(store)?, namespace: namespace.into(), limits })
+        Ok(Self { store: open(store)?, namespace: namespace.into(), limits })
     }
 
     /// A request that holds no claim.

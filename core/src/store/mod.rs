@@ -9,6 +9,7 @@ mod drivers;
 mod entry;
 mod exchange;
 mod handle;
+mod history;
 mod inbox;
 mod ledger;
 mod options;
@@ -24,6 +25,7 @@ pub use self::claim::{Claim, ClaimStatus};
 pub use self::entry::{Counts, Entry, EntryState, Filter};
 pub(crate) use self::exchange::{Exchanged, Found};
 pub use self::handle::{keep_stores_open, migrate};
+pub use self::history::{HistoryEntry, HistoryOutcome};
 pub use self::inbox::Inbox;
 use self::ledger::Ledger;
 pub use self::options::StoreOptions;
@@ -76,6 +78,14 @@ impl Dedup {
     /// Records the note's state that an event carries, and leaves the event itself unhandled.
     pub(crate) fn observe(&self, event: &Event) -> Result<()> {
         self.0.apply(self.0.request(Operation::Observe, event)).map(drop)
+    }
+
+    /// Adds an event that nobody will handle to its note's history, if there can be one.
+    pub(crate) fn ignore(&self, event: &Event) -> Result<()> {
+        if self.0.store.driver.has_inbox() && event.r#ref().or(event.id_for_history()).is_some() {
+            self.0.apply(self.0.request(Operation::Ignore, event))?;
+        }
+        Ok(())
     }
 
     /// The inbox over the same records.

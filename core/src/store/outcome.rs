@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::ErrorCode;
+use crate::{ErrorCode, Event};
 
 /// What became of a delivery. Only an event that is finished, durably stored or unwanted gets 200.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,6 +42,11 @@ impl Outcome {
             Self::RetryLater => "retry_later",
             Self::Error(code) => code.as_str(),
         }
+    }
+
+    /// Of an event that a store had no need of. A query is told if its note is further on.
+    pub(crate) fn of_repeat(event: &Event) -> Self {
+        if event.is_query() && event.stale() { Self::Stale } else { Self::Duplicate }
     }
 
     pub(crate) fn http_status(self) -> u16 {

@@ -15,6 +15,25 @@ pub(super) struct Record {
     pub has_body: bool,
     /// Since when its handler has put it off at every attempt, or 0.
     pub put_off_at: i64,
+    pub ending: Ending,
+}
+
+/// How an event's last arrival or attempt ended, where its state does not say. The numbers are
+/// stored, and one that is not known here is kept as it is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Ending(pub i64);
+
+impl Ending {
+    /// Nothing has ended yet, or schema version 1 wrote the record.
+    pub const NONE: Self = Self(0);
+    pub const HANDLED: Self = Self(1);
+    pub const STALE: Self = Self(2);
+    pub const DUPLICATE: Self = Self(3);
+    pub const IGNORED: Self = Self(4);
+    pub const IN_PROGRESS: Self = Self(5);
+    pub const HANDLER_FAILED: Self = Self(6);
+    pub const RETRY_LATER: Self = Self(7);
+    pub const ERASED: Self = Self(8);
 }
 
 impl Record {
@@ -28,15 +47,25 @@ impl Record {
         self.expires_at <= now && (finished || !self.has_body)
     }
 
-    pub fn to_numbers(self) -> [i64; 7] {
-        let Self { state, token, attempts, due_at, expires_at, has_body, put_off_at } = self;
-        [state as i64, token, attempts, due_at, expires_at, has_body.into(), put_off_at]
+    pub fn to_numbers(self) -> [i64; 8] {
+        let Self { state, token, attempts, due_at, expires_at, has_body, put_off_at, ending } =
+            self;
+        [state as i64, token, attempts, due_at, expires_at, has_body.into(), put_off_at, ending.0]
     }
 
-    pub fn from_numbers(numbers: [i64; 7]) -> Self {
-        let [state, token, attempts, due_at, expires_at, has_body, put_off_at] = numbers;
-        let state = EntryState::from_number(state);
-        Self { state, token, attempts, due_at, expires_at, has_body: has_body != 0, put_off_at }
+    pub fn from_numbers(numbers: [i64; 8]) -> Self {
+        let [state, token, attempts, due_at, expires_at, has_body, put_off_at, ending] = numbers;
+        let (state, ending) = (EntryState::from_number(state), Ending(ending));
+        Self {
+            state,
+            token,
+            attempts,
+            due_at,
+            expires_at,
+            has_body: has_body != 0,
+            put_off_at,
+            ending,
+        }
     }
 }
 
@@ -66,7 +95,7 @@ impl NoteRecord {
 pub(super) struct Snapshot {
     pub record: Option<Record>,
     pub note: Option<NoteRecord>,
-    /// There once the note has reached the event's settled state. It is kept as a note's record is,
-    /// under a key of its own, and its `token` says which event got there.
+    /// How far the note has got with the event's state, as `policy::states` describes. It is kept as
+    /// a note's record is, under a key of its own.
     pub reached: Option<NoteRecord>,
 }

@@ -21,6 +21,8 @@ pub(super) struct EventRow {
     pub body: Vec<u8>,
     /// Schema version 1 wrote none.
     pub checksum: Option<i64>,
+    /// The kind, if this is a query's event.
+    pub query_kind: Option<String>,
 }
 
 /// Most damage to a body leaves valid JSON, such as another total, so only this can find it.
@@ -59,7 +61,14 @@ impl EventRow {
         let signed_at = Timestamp::from_millisecond(self.signed_at).ok();
         let signed_at = signed_at.filter(|_| self.signed_at >= 0).ok_or("its time is invalid")?;
         std::str::from_utf8(&self.account).map_err(|_| "its account is not text")?;
-        let event = Event::parse(provider, &self.body, signed_at).map_err(|it| it.to_string())?;
+        let event = match &self.query_kind {
+            Some(kind) => {
+                let r#type = String::from_utf8_lossy(&self.r#type);
+                Event::of_known_query(provider, &self.body, kind, &r#type, signed_at)
+            }
+            None => Event::parse(provider, &self.body, signed_at),
+        };
+        let event = event.map_err(|it| it.to_string())?;
         let is_intact = match self.checksum {
             Some(stored) => stored == checksum(&self.account, &self.body),
             None => event.r#type().as_bytes() == self.r#type,
@@ -98,28 +107,36 @@ impl EntryRow {
 
 /// A part of one state's count. It may be negative.
 pub(super) struct CountRow {
-    pub state: i64,
+    /// `None` for what sets the due events apart from all that wait.
+    pub state: Option<i64>,
     pub total: i64,
-    /// In milliseconds, for a part that is about waiting events.
+    /// In milliseconds, for a part that is about waiting or due events.
     pub oldest_age: Option<i64>,
 }
 
 pub(super) fn add_up(rows: &[CountRow]) -> Counts {
-    let total = |state| {
-        let parts = rows.iter().filter(|row| EntryState::from_number(row.state) == state);
-        parts.map(|row| row.total).sum::<i64>().max(0) as u64
+    let parts =
+        |state| rows.iter().filter(move |it| it.state.map(EntryState::from_number) == state);
+    let sum = |state| parts(state).map(|row| row.total).sum::<i64>();
+    let total = |state| sum(Some(state)).max(0) as u64;
+    let oldest = |state| {
+        let age = parts(state).filter_map(|row| row.oldest_age).max();
+        age.map(|age| Duration::from_millis(age.max(0) as u64))
     };
-    let oldest = rows.iter().filter_map(|row| row.oldest_age).max();
+    let due = (sum(Some(EntryState::Waiting)) + sum(None)).max(0) as u64;
     Counts {
         waiting: total(EntryState::Waiting),
         held: total(EntryState::Held),
         dead: total(EntryState::Dead),
         done: total(EntryState::Done),
         unmatched: total(EntryState::Unmatched),
-        oldest_waiting_age: oldest.map(|age| Duration::from_millis(age.max(0) as u64)),
+        oldest_waiting_age: oldest(Some(EntryState::Waiting)),
+        due,
+        // An event behind a held one of its note is due, but no worker may take it yet.
+        oldest_due_age: (due > 0).then(|| oldest(None).unwrap_or_default()),
     }
 }
 
-fn time(milliseconds: i64) -> Timestamp {
+pub(super) fn time(milliseconds: i64) -> Timestamp {
     Timestamp::from_millisecond(milliseconds.max(0)).unwrap_or_default()
 }

@@ -10,6 +10,7 @@ mod damage;
 mod files;
 mod first_time;
 mod fixture;
+mod history;
 mod inbox;
 #[path = "../support/logs.rs"]
 mod logs;
@@ -18,6 +19,7 @@ mod mysql;
 mod observing;
 mod opening;
 mod put_off;
+mod queries;
 mod queue;
 mod receiver;
 mod schema;

@@ -40,7 +40,7 @@ fn expired_records_are_deleted_by_themselves() {
         drop(store.acquire(&authorized("kept")));
         let rows =
             "SELECT (SELECT count(*) FROM fiscalhook_events) + count(*) FROM fiscalhook_notes";
-        assert_eq!(store.number(rows), 2);
+        assert_eq!(store.number(rows), 3, "one event, its note and its state");
     }
 }
 

@@ -138,6 +138,19 @@ final class Receiver
     }
 
     /**
+     * Takes a note that you fetched from the provider's API, and handles it if its state is news.
+     * Nothing authenticates the note, so it must not come from a request.
+     *
+     * @param string $note The query's answer, before any parsing.
+     * @param string|null $kind For a note whose status is absent or unknown.
+     * @throws FiscalhookException If the note or an argument cannot be used.
+     */
+    public function reconcile(mixed $note, ?string $kind = null, ?string $account = null): Reply
+    {
+        return $this->host->drive($this->engine->query($note, $kind, $account));
+    }
+
+    /**
      * Plain PHP: reads the current request, and writes the response.
      *
      * @param string|Closure(array<string, mixed>): ?string|null $account A closure is given `$_SERVER`.

@@ -1,3 +1,4 @@
+import builtins
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -18,6 +19,7 @@ __all__ = [
     "Engine",
     "Entry",
     "Event",
+    "HistoryEntry",
     "Inbox",
     "Note",
     "Reply",
@@ -74,6 +76,18 @@ _Kind: TypeAlias = Literal[
 ]
 _Document: TypeAlias = Literal["nfe", "nfce", "nfse"]
 _State: TypeAlias = Literal["waiting", "held", "dead", "done", "unmatched"]
+_HistoryOutcome: TypeAlias = Literal[
+    "handled",
+    "stale",
+    "duplicate",
+    "ignored",
+    "queued",
+    "in_progress",
+    "handler_failed",
+    "retry_later",
+    "dead",
+    "done",
+]
 _Body: TypeAlias = bytes | bytearray | memoryview | str
 _Secrets: TypeAlias = str | Sequence[str | None] | set[str] | frozenset[str] | None
 _Headers: TypeAlias = str | bytes | _HasItems | Iterable[Sequence[object]] | None
@@ -136,6 +150,8 @@ class Event:
     def account(self) -> str | None: ...
     @property
     def attempt(self) -> int: ...
+    @property
+    def origin(self) -> Literal["webhook", "query"]: ...
     def to_dict(self) -> dict[str, Any]: ...
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
@@ -311,7 +327,9 @@ class _Counts(TypedDict):
     dead: int
     done: int
     unmatched: int
+    due: int
     oldest_waiting_age: float | None
+    oldest_due_age: float | None
 
 @final
 class Inbox:
@@ -335,9 +353,13 @@ class Inbox:
         type: str | None = None,
         ref: str | None = None,
         id: str | None = None,
+        account: str | None = None,
         after: int | None = None,
         limit: int | None = None,
     ) -> list[Entry]: ...
+    def history(self, ref: str, account: str | None = None) -> builtins.list[HistoryEntry]: ...
+    def erase(self, ref: str, account: str | None = None) -> int: ...
+    def erase_account(self, account: str) -> int: ...
     def counts(self) -> _Counts: ...
     def replay(self, event: Event) -> bool: ...
     def remove(self, event: Event) -> bool: ...
@@ -358,6 +380,25 @@ class Entry:
     def due_at(self) -> datetime | None: ...
     @property
     def position(self) -> int: ...
+
+@final
+class HistoryEntry:
+    @property
+    def id(self) -> str: ...
+    @property
+    def type(self) -> str: ...
+    @property
+    def kind(self) -> _Kind: ...
+    @property
+    def outcome(self) -> _HistoryOutcome: ...
+    @property
+    def at(self) -> datetime: ...
+    @property
+    def account(self) -> str | None: ...
+    @property
+    def attempts(self) -> int: ...
+    @property
+    def error(self) -> str | None: ...
 
 def first_time_schema(dialect: str) -> str: ...
 def first_time_statement(
@@ -403,6 +444,7 @@ class Engine:
         find_account: bool,
         now: float | None,
     ) -> Task: ...
+    def query(self, note: _Body, kind: str | None, account: str | None) -> Task: ...
 
 @final
 class Task:

@@ -118,6 +118,21 @@ class Receiver:
         """`handle` for asyncio. It awaits async handlers, and runs plain ones on a thread."""
         return await self._delivery(body, headers, account=account, now=now).run_async()
 
+    def reconcile(self, note: _Body, kind: str | None = None, account: str | None = None) -> Reply:
+        """Takes a note that you fetched from the provider's API, and handles it if it is news.
+
+        Nothing authenticates the note, so it must not come from a request. `kind` is for a note
+        whose status is absent or unknown.
+        """
+        return self._answer(Host(self._engine.query(note, kind, account), self._functions))
+
+    async def reconcile_async(
+        self, note: _Body, kind: str | None = None, account: str | None = None
+    ) -> Reply:
+        """`reconcile` for asyncio."""
+        task = self._engine.query(note, kind, account)
+        return await Host[Reply](task, self._functions).run_async()
+
     def work(
         self,
         *,

@@ -127,12 +127,16 @@ impl Row {
         str::from_utf8(&self.optional_bytes()?).ok()?.parse().ok()
     }
 
+    pub fn optional_text(&mut self) -> Option<String> {
+        self.optional_bytes().map(|text| String::from_utf8_lossy(&text).into())
+    }
+
     pub fn bytes(&mut self) -> Vec<u8> {
         self.optional_bytes().unwrap_or_default()
     }
 
     pub fn text(&mut self) -> String {
-        String::from_utf8_lossy(&self.bytes()).into()
+        self.optional_text().unwrap_or_default()
     }
 
     pub fn number(&mut self) -> i64 {

@@ -16,6 +16,8 @@ use crate::db::{Schema, time_left, timed_out, unavailable};
 /// A log of 16 MB, which is four times SQLite's default.
 const CHECKPOINT_PAGES: u32 = 4000;
 
+const READER_WAIT: Duration = Duration::from_secs(2);
+
 pub(super) struct Connection {
     // Fields are dropped in this order. Our locks go first: they would stop the last connection
     // from folding the log into the file as it closes.
@@ -75,6 +77,28 @@ impl Connection {
         work: impl FnOnce(&rusqlite::Connection) -> rusqlite::Result<T>,
     ) -> rusqlite::Result<T> {
         self.transaction(TransactionBehavior::Deferred, deadline, work)
+    }
+
+    /// `secure_delete` would not do: it misses the copies that are left when pages are rebalanced,
+    /// and whatever was deleted without it.
+    pub fn scrub(&self, deadline: Instant) -> Result<rusqlite::Result<()>> {
+        let _lock = self.lock(deadline)?;
+        let scrub = || {
+            self.sqlite.busy_timeout(time_left(deadline))?;
+            // The copy is as large as the store, so it must not be in memory.
+            self.sqlite
+                .execute_batch("PRAGMA temp_store = FILE; VACUUM; PRAGMA temp_store = MEMORY")?;
+            // Writers wait too, for as long as this waits for readers.
+            self.sqlite.busy_timeout(READER_WAIT)?;
+            self.sqlite.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))
+        };
+        match scrub() {
+            Ok(true) => Err(unavailable(
+                "the events are erased, but a reader keeps old copies in the SQLite log: \
+                 erase again when it has finished",
+            )),
+            result => Ok(result.map(drop)),
+        }
     }
 
     /// Whether its files are still the ones at their paths. A commit to a deleted file or log

@@ -69,8 +69,7 @@ fn find_or_open<'a>(files: &'a mut Vec<OpenFile>, path: &Path) -> io::Result<&'a
     let found = os::identity(path).ok();
     let place = files.iter().position(|open| Some(open.identity) == found).unwrap_or(files.len());
     if place == files.len() {
-        let file =
-            File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+        let file = os::open_or_create(path)?;
         files.push(OpenFile { identity: os::identity(path)?, file, users: 0, is_ours: false });
     }
     Ok(&mut files[place])

@@ -75,6 +75,11 @@ impl Sqlite {
         self.with(slot, deadline, |connection| Ok(connection.read(deadline, work)))
     }
 
+    /// Leaves no trace of deleted rows in the file or its log.
+    pub fn scrub(&self, deadline: Instant) -> Result<()> {
+        self.with(&self.connections.writer, deadline, |connection| connection.scrub(deadline))
+    }
+
     /// The path, if its files were deleted or replaced since this was last asked.
     pub fn take_replaced(&self) -> Option<&PathBuf> {
         self.path.as_ref().filter(|_| self.was_replaced.swap(false, Relaxed))

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-use super::fields::text;
+use super::fields::{state_in, text};
 use super::{Decoder, ProviderSpec, Rules, Samples};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::token::Token;
@@ -40,6 +40,17 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
     once_per_state: true,
     platform: None,
 };
+
+/// A note stands until its cancellation is through.
+const STATES: [(&str, Kind); 7] = [
+    ("SCHEDULED", Kind::Pending),
+    ("SYNCHRONIZED", Kind::Pending),
+    ("ERROR", Kind::Rejected),
+    ("AUTHORIZED", Kind::Authorized),
+    ("PROCESSING_CANCELLATION", Kind::Authorized),
+    ("CANCELLATION_DENIED", Kind::Authorized),
+    ("CANCELED", Kind::Cancelled),
+];
 
 struct Asaas;
 
@@ -87,5 +98,13 @@ impl Decoder for Asaas {
     fn created_at(&self, body: Json<'_>) -> Option<Timestamp> {
         let time = body.get("dateCreated").string()?;
         clock::parse(&[&time, "-03:00"].concat()).or_else(|| clock::parse(&time))
+    }
+
+    fn query_kind(&self, note: Json<'_>) -> Kind {
+        state_in(&STATES, note.get("status"))
+    }
+
+    fn query_envelope(&self, note: Json<'_>, event_type: &str) -> String {
+        format!(r#"{{"event":{event_type},"invoice":{}}}"#, note.raw())
     }
 }

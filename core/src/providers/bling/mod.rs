@@ -4,7 +4,7 @@ mod samples;
 
 use std::borrow::Cow;
 
-use super::fields::text;
+use super::fields::{document_of_key, state_in, text};
 use super::{Decoder, ProviderSpec, Rules, Samples};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::body_hmac::{BodyHmac, Hash};
@@ -53,13 +53,8 @@ impl Decoder for Bling {
     fn identify(&self, body: Json<'_>) -> Result<Identity, &'static str> {
         let (r#type, listed_kind) = SPEC.read_type(body.get("event"));
         let note = self.data(body);
-        // An incoming note may be a supplier's.
-        let is_incoming = note.get("tipo").code().is_some_and(|direction| direction == "0");
-        let state = note.get("situacao").code().unwrap_or_default();
-        let kind = match STATES.iter().find(|&&(code, _)| code == state) {
-            Some(&(_, kind)) if listed_kind != Kind::Unknown && !is_incoming => kind,
-            _ => Kind::Unknown,
-        };
+        let is_own = listed_kind != Kind::Unknown && !is_incoming(note);
+        let kind = if is_own { state_in(&STATES, note.get("situacao")) } else { Kind::Unknown };
         let document = match r#type.split_once('.') {
             Some(("invoice", _)) => Some(Document::Nfe),
             Some(("consumer_invoice", _)) => Some(Document::Nfce),
@@ -97,4 +92,28 @@ impl Decoder for Bling {
     fn time_key(&self) -> Option<&'static str> {
         Some("date")
     }
+
+    fn query_kind(&self, answer: Json<'_>) -> Kind {
+        let note = self.data(answer);
+        if is_incoming(note) { Kind::Unknown } else { state_in(&STATES, note.get("situacao")) }
+    }
+
+    fn query_type(&self, answer: Json<'_>, _: Kind) -> Option<&'static str> {
+        Some(match document_of_key(self.data(answer).get("chaveAcesso")) {
+            Some(Document::Nfce) => "consumer_invoice.updated",
+            _ => "invoice.updated",
+        })
+    }
+
+    /// Its API does not name the company, so the user adds `companyId` beside `data`.
+    fn query_envelope(&self, answer: Json<'_>, event_type: &str) -> String {
+        let [company, note] = ["companyId", "data"].map(|key| answer.get(key).raw());
+        let [company, note] = [company, note].map(|raw| if raw.is_empty() { "null" } else { raw });
+        format!(r#"{{"event":{event_type},"companyId":{company},"data":{note}}}"#)
+    }
+}
+
+/// An incoming note may be a supplier's.
+fn is_incoming(note: Json<'_>) -> bool {
+    note.get("tipo").code().is_some_and(|direction| direction == "0")
 }

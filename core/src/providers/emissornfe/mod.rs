@@ -5,7 +5,7 @@ mod samples;
 
 use std::borrow::Cow;
 
-use super::fields::text;
+use super::fields::{state_in, text};
 use super::{Decoder, ProviderSpec, Rules, Samples, Unsigned, required};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::timestamped::Timestamped;
@@ -45,6 +45,16 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
     samples: Samples { body: samples::body, ref_key: "ref" },
     platform: Some(&platform::PLATFORM),
 };
+
+/// The provider's manual shows only the first. The others follow the names of its events.
+const STATES: [(&str, Kind); 6] = [
+    ("autorizado", Kind::Authorized),
+    ("pendente", Kind::Pending),
+    ("rejeitado", Kind::Rejected),
+    ("denegado", Kind::Denied),
+    ("cancelado", Kind::Cancelled),
+    ("inutilizado", Kind::Voided),
+];
 
 struct EmissorNfe;
 
@@ -121,6 +131,14 @@ impl Decoder for EmissorNfe {
 
     fn related_event_id<'a>(&self, body: Json<'a>) -> Option<Cow<'a, str>> {
         body.get("evento_id").code()
+    }
+
+    fn query_kind(&self, note: Json<'_>) -> Kind {
+        state_in(&STATES, note.get("status"))
+    }
+
+    fn query_envelope(&self, note: Json<'_>, event_type: &str) -> String {
+        format!(r#"{{"id":"query","evento":{event_type},"dados":{}}}"#, note.raw())
     }
 }
 

@@ -5,6 +5,7 @@ mod samples;
 
 use std::borrow::Cow;
 
+use super::fields::state_in;
 use super::{Decoder, ProviderSpec, Rules, Samples, Unsigned, required};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::timestamped::Timestamped;
@@ -42,6 +43,15 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
     samples: Samples { body: samples::body, ref_key: "externalId" },
     platform: Some(&platform::PLATFORM),
 };
+
+/// emitza shows no query's answer. These follow the names of its events.
+const STATES: [(&str, Kind); 5] = [
+    ("authorized", Kind::Authorized),
+    ("rejected", Kind::Rejected),
+    ("denied", Kind::Denied),
+    ("failed", Kind::Failed),
+    ("cancelled", Kind::Cancelled),
+];
 
 struct Emitza;
 
@@ -82,6 +92,21 @@ impl Decoder for Emitza {
 
     fn time_key(&self) -> Option<&'static str> {
         Some("createdAt")
+    }
+
+    fn query_kind(&self, note: Json<'_>) -> Kind {
+        state_in(&STATES, note.get("status"))
+    }
+
+    /// Only a national NFS-e's key tells it from an NF-e.
+    fn query_type(&self, note: Json<'_>, kind: Kind) -> Option<&'static str> {
+        note.get("accessKey").string().filter(|key| key.len() >= 50)?;
+        let mut types = SPEC.events.iter().filter(|&&(_, own)| own == kind).map(|&(name, _)| name);
+        types.find(|name| document_of(name) == Some(Document::Nfse))
+    }
+
+    fn query_envelope(&self, note: Json<'_>, event_type: &str) -> String {
+        format!(r#"{{"id":"query","event":{event_type},"data":{}}}"#, note.raw())
     }
 }
 

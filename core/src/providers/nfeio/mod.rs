@@ -8,7 +8,7 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-use super::fields::{document_of_key, environment, padded_cnpj, text};
+use super::fields::{document_of_key, environment, padded_cnpj, state_in, text};
 use super::{Decoder, ProviderSpec, Rules, Samples, Unsigned};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::body_hmac::{BodyHmac, Hash};
@@ -55,6 +55,17 @@ const RESOURCES: [(&str, Document); 3] = [
     ("service_invoice", Document::Nfse),
     ("product_invoice", Document::Nfe),
     ("consumer_invoice", Document::Nfce),
+];
+
+const STATES: [(&str, Kind); 8] = [
+    ("Created", Kind::Pending),
+    ("Processing", Kind::Pending),
+    ("IssuedContingency", Kind::Pending),
+    ("Error", Kind::Rejected),
+    ("Issued", Kind::Authorized),
+    ("IssueDenied", Kind::Denied),
+    ("Disabled", Kind::Voided),
+    ("Cancelled", Kind::Cancelled),
 ];
 
 struct NfeIo;
@@ -122,6 +133,10 @@ impl Decoder for NfeIo {
 
     fn created_at(&self, body: Json<'_>) -> Option<Timestamp> {
         self.data(body).get("modifiedOn").time()
+    }
+
+    fn query_kind(&self, note: Json<'_>) -> Kind {
+        state_in(&STATES, note.get("status"))
     }
 }
 

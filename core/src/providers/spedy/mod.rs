@@ -4,7 +4,7 @@ mod samples;
 
 use std::borrow::Cow;
 
-use super::fields::{environment, padded_cnpj, text};
+use super::fields::{environment, padded_cnpj, state_in, text};
 use super::{Decoder, ProviderSpec, Rules, Samples};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order, json};
 use crate::scheme::standard_webhooks::StandardWebhooks;
@@ -57,15 +57,13 @@ impl Decoder for Spedy {
             return Ok(Identity { id, r#type, kind: Kind::Unknown, document: None, r#ref: None });
         }
         let note = self.data(body);
-        let status = note.get("status").string().unwrap_or_default();
-        let state = STATES.iter().find(|(name, _)| name.eq_ignore_ascii_case(&status));
         let document = match note.get("model").string().as_deref() {
             Some("productInvoice") => Some(Document::Nfe),
             Some("consumerInvoice") => Some(Document::Nfce),
             Some("serviceInvoice") => Some(Document::Nfse),
             _ => None,
         };
-        let kind = state.map_or(Kind::Unknown, |&(_, kind)| kind);
+        let kind = state_in(&STATES, note.get("status"));
         Ok(Identity { id, r#type, kind, document, r#ref: reference(note).map(Cow::into_owned) })
     }
 
@@ -102,6 +100,14 @@ impl Decoder for Spedy {
             NoteField::Total => note.get("amount").number(),
             _ => None,
         }
+    }
+
+    fn query_kind(&self, note: Json<'_>) -> Kind {
+        state_in(&STATES, note.get("status"))
+    }
+
+    fn query_envelope(&self, note: Json<'_>, event_type: &str) -> String {
+        format!(r#"{{"event":{event_type},"data":{}}}"#, note.raw())
     }
 }
 

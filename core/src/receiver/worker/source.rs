@@ -113,7 +113,10 @@ impl Source {
                     continue;
                 }
                 Found::Buried(event, error) => (event, Ending::Buried(error)),
-                Found::Skipped(event) => (event, Ending::Ordinary(Outcome::Duplicate)),
+                Found::Skipped(event) => {
+                    let outcome = Outcome::of_repeat(&event);
+                    (event, Ending::Ordinary(outcome))
+                }
             };
             let _ = self.context.report_ending(Subject::Attempt(&event, Duration::ZERO), ending);
         }

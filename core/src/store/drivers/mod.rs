@@ -14,6 +14,7 @@ mod sqlite;
 use std::time::{Duration, Instant};
 
 use super::Filter;
+use super::history::{HistoryRow, Search};
 use super::ledger::Ledger;
 use super::policy::{Decision, Operation, Request};
 use super::row::{CountRow, EntryRow, EventRow};
@@ -31,6 +32,11 @@ pub(super) trait Driver: Send + Sync {
 
     /// Reads the request's snapshot, decides, and durably writes the result, as one atomic step.
     fn apply(&self, request: Request, deadline: Instant) -> Result<Decision>;
+
+    /// [`apply`](Self::apply) for requests about different events, which share a commit.
+    fn apply_all(&self, _requests: &[Request], _deadline: Instant) -> Result<Vec<Decision>> {
+        Err(no_inbox())
+    }
 
     /// Deletes some of what has expired. An expired note that an unfinished event still needs gets
     /// another day, so that no sweep reads it again before then.
@@ -71,6 +77,21 @@ pub(super) trait Driver: Send + Sync {
 
     fn counts(&self, _namespace: &str, _deadline: Instant) -> Result<Vec<CountRow>> {
         Err(no_inbox())
+    }
+
+    /// A reference is sought in an index of its first 64 bytes.
+    fn history(
+        &self,
+        _namespace: &str,
+        _search: Search<'_>,
+        _deadline: Instant,
+    ) -> Result<Vec<HistoryRow>> {
+        Err(no_inbox())
+    }
+
+    /// Removes what deleted rows left in the store's files, if they are ours to rewrite.
+    fn scrub(&self, _deadline: Instant) -> Result<()> {
+        Ok(())
     }
 }
 
@@ -132,16 +153,17 @@ pub(super) struct Exchanged {
     pub next_account: Option<Vec<u8>>,
 }
 
-pub(super) fn open(location: &Location) -> Result<Box<dyn Driver>> {
+#[allow(unused_variables, reason = "Redis has no tables")]
+pub(super) fn open(location: &Location, may_create: bool) -> Result<Box<dyn Driver>> {
     Ok(match location {
         #[cfg(feature = "sqlite")]
-        Location::Memory => Box::new(sqlite::SqliteDriver::new(None)),
+        Location::Memory => Box::new(sqlite::SqliteDriver::new(None, may_create)),
         #[cfg(feature = "sqlite")]
-        Location::File(path) => Box::new(sqlite::SqliteDriver::new(Some(path.clone()))),
+        Location::File(path) => Box::new(sqlite::SqliteDriver::new(Some(path.clone()), may_create)),
         #[cfg(feature = "postgres")]
-        Location::Postgres(url) => Box::new(postgres::PostgresDriver::new(url)?),
+        Location::Postgres(url) => Box::new(postgres::PostgresDriver::new(url, may_create)?),
         #[cfg(feature = "mysql")]
-        Location::Mysql(url) => Box::new(mysql::MysqlDriver::new(url)?),
+        Location::Mysql(url) => Box::new(mysql::MysqlDriver::new(url, may_create)?),
         #[cfg(feature = "redis")]
         Location::Redis(url) => Box::new(redis::RedisDriver::new(url)?),
         #[allow(unreachable_patterns, reason = "reachable when a store's feature is off")]

@@ -1,26 +1,18 @@
 //! Every rule of leases, order, retention and back-off, as a pure function of what is stored.
 
+mod arrivals;
+mod leases;
 #[cfg(test)]
 mod model;
+mod operator;
+mod states;
 
 use std::sync::Arc;
 
 use super::EntryState;
-use super::EntryState::{Dead, Done, Held, Waiting};
-use super::record::{NoteRecord, Record, Snapshot};
+use super::record::{Ending, NoteRecord, Record, Snapshot};
 use crate::Event;
-use crate::event::{key, same_rank};
-
-/// 10 s, then three times as long after each failure, up to 12 h. Ten attempts span 21 hours.
-const FIRST_BACK_OFF: i64 = 10_000;
-const MAX_BACK_OFF: i64 = 12 * 3_600_000;
-
-/// A handler may put an event off for this long in all. The least delay stops a busy loop.
-const MAX_PUT_OFF: i64 = 24 * 3_600_000;
-const MIN_DELAY: i64 = 100;
-
-const WORKER_LOST: &str = "the worker stopped, or the handler ran longer than its lease";
-const PUT_OFF_TOO_LONG: &str = "its handler put it off for a day";
+use crate::event::key;
 
 /// Durations are in milliseconds.
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +30,8 @@ pub(super) enum Operation {
     Claim,
     /// A delivery arrives that nobody will handle.
     Observe,
+    /// The same, for one that must not change what is known of its note.
+    Ignore,
     /// A delivery arrives, to be handled later.
     Put,
     /// A worker asks for a stored event.
@@ -45,13 +39,17 @@ pub(super) enum Operation {
     /// A worker finds that a stored event cannot be read.
     Bury(Arc<str>),
     Renew,
-    /// The holder is through, and leaves the record done, unmatched or waiting.
+    /// The holder is through, and leaves the record done or unmatched.
     Finish(EntryState),
+    /// The holder gives the event up, perhaps with an error, and anyone may claim it at once.
+    Release(Ending, Option<Arc<str>>),
     Fail(Arc<str>),
     /// The holder wants the event again in this many milliseconds, and spends no attempt.
     PutOff(i64),
     Replay,
     Remove,
+    /// Replaces the record with the request's blank event, which is done.
+    Erase,
 }
 
 #[derive(Debug, Clone)]
@@ -62,7 +60,7 @@ pub(super) struct Request {
     pub event: Event,
     pub key: Vec<u8>,
     pub note_key: Option<Vec<u8>>,
-    /// The key of [`Snapshot::reached`], for an event of a settled state.
+    /// The key of [`Snapshot::reached`], for an event that changes its note's state.
     pub state_key: Option<Vec<u8>>,
     /// The fencing token of the claim that this request makes or holds.
     pub token: i64,
@@ -98,9 +96,11 @@ impl Request {
         self.note_key.as_ref().unwrap_or(&self.key)
     }
 
-    /// Stands for the event in [`Snapshot::reached`].
-    fn event_token(&self) -> i64 {
-        self.key.first_chunk().map_or(0, |&start| i64::from_be_bytes(start) & i64::MAX)
+    /// What puts the event ahead of others of its note. A query's keeps its place in the order of
+    /// arrival, because its version depends on the events before it.
+    #[allow(dead_code, reason = "Redis keeps no queue")]
+    pub fn queue_version(&self) -> Option<i64> {
+        self.event.version().filter(|_| !self.event.is_query())
     }
 }
 
@@ -130,31 +130,24 @@ pub(super) struct Decision {
     pub error: Option<Arc<str>>,
 }
 
-impl Decision {
-    pub fn is_stale(&self, event: &Event) -> bool {
-        is_below_mark(event, self.after.note)
-    }
-}
-
-fn is_below_mark(event: &Event, note: Option<NoteRecord>) -> bool {
-    event.version().zip(note).is_some_and(|(version, note)| version < note.mark)
-}
-
 pub(super) fn decide(request: &Request, before: Snapshot, now: i64) -> Decision {
     let Snapshot { record, note, reached } = before;
     let mut draft = Draft { request, now, record, note, reached, replace: false, error: None };
     let verdict = match &request.operation {
         Operation::Claim => draft.claim(),
         Operation::Observe => draft.observe(),
+        Operation::Ignore => draft.ignore(),
         Operation::Put => draft.put(),
         Operation::Take => draft.take(),
         Operation::Bury(error) => draft.bury(error),
         Operation::Renew => draft.renew(),
         Operation::Finish(state) => draft.finish(*state),
+        Operation::Release(ending, error) => draft.release(*ending, error.as_ref()),
         Operation::Fail(error) => draft.fail(error),
         Operation::PutOff(delay) => draft.put_off(*delay),
         Operation::Replay => draft.replay(),
         Operation::Remove => draft.remove(),
+        Operation::Erase => draft.erase(),
     };
     let Draft { record, note, reached, replace, error, .. } = draft;
     Decision { verdict, after: Snapshot { record, note, reached }, replace, error }
@@ -170,279 +163,10 @@ struct Draft<'a> {
     error: Option<Arc<str>>,
 }
 
-/// Arrivals.
-impl Draft<'_> {
-    fn claim(&mut self) -> Verdict {
-        self.arrive();
-        if self.repeats_state() {
-            return Verdict::Refused;
-        }
-        self.raise_mark();
-        match self.record {
-            // The store repeated this request after its reply was lost.
-            Some(record) if record.token == self.request.token => Verdict::Granted,
-            Some(record) if record.state == Done && !self.recurs() => Verdict::Refused,
-            _ if self.is_held() => Verdict::Busy,
-            record => {
-                let record = record.unwrap_or_else(|| self.new_record());
-                self.hold(record)
-            }
-        }
-    }
-
-    fn observe(&mut self) -> Verdict {
-        self.arrive();
-        self.raise_mark();
-        Verdict::Granted
-    }
-
-    fn put(&mut self) -> Verdict {
-        self.arrive();
-        if self.repeats_state() {
-            return Verdict::Refused;
-        }
-        let record = self.record.unwrap_or_else(|| self.new_record());
-        if record.state == Dead || (record.state == Done && self.recurs()) {
-            // The new copy replaces the stored one, which may be damaged.
-            self.start_again(Record { has_body: true, ..record });
-            self.replace = true;
-        } else if record.state == Done || record.has_body {
-            return Verdict::Refused;
-        } else {
-            // If it is held, the holder's completion will finish this body too.
-            self.record = Some(Record { has_body: true, ..record });
-            self.replace = true;
-        }
-        Verdict::Granted
-    }
-
-    /// Whether another event has already brought the note to this state, and once is enough.
-    fn repeats_state(&self) -> bool {
-        let Request { limits, event, .. } = self.request;
-        limits.once_per_state.unwrap_or(event.provider().spec().once_per_state)
-            && self.reached.is_some_and(|reached| reached.token != self.request.event_token())
-    }
-
-    /// Whether a finished event must run again, since this copy may be a second occurrence.
-    fn recurs(&self) -> bool {
-        self.request.event.may_recur() && !is_below_mark(&self.request.event, self.note)
-    }
-
-    /// Forgets an expired record that is not swept yet, and restarts the retention of a live one.
-    fn arrive(&mut self) {
-        self.record.take_if(|record| record.is_expired(self.now));
-        self.record = self
-            .record
-            .map(|record| Record { expires_at: self.retained(record.expires_at), ..record });
-        [self.note, self.reached] = [self.note, self.reached].map(|note| {
-            note.map(|note| NoteRecord { expires_at: self.retained(note.expires_at), ..note })
-        });
-    }
-
-    /// An expiry at least a whole retention away. It overshoots by a thousandth, so that a burst
-    /// of duplicates does not write on every arrival.
-    fn retained(&self, expires_at: i64) -> i64 {
-        let retention = self.request.limits.retention;
-        let needed = self.now + retention;
-        if expires_at >= needed { expires_at } else { needed + retention / 1000 }
-    }
-
-    fn new_record(&mut self) -> Record {
-        self.replace = true;
-        let expires_at = self.retained(0);
-        Record {
-            state: Waiting,
-            token: 0,
-            attempts: 0,
-            due_at: self.now,
-            expires_at,
-            has_body: false,
-            put_off_at: 0,
-        }
-    }
-
-    fn raise_mark(&mut self) {
-        if self.request.note_key.is_some() {
-            let note = self.note.unwrap_or_default();
-            let mark = note.mark.max(self.request.event.version().unwrap_or(0));
-            self.note =
-                Some(NoteRecord { mark, expires_at: self.retained(note.expires_at), ..note });
-        }
-    }
-}
-
-/// Claims.
-impl Draft<'_> {
-    fn take(&mut self) -> Verdict {
-        let Some(record) = self.queued_record() else { return Verdict::Refused };
-        // The store repeated this request after its reply was lost.
-        if record.state == Held && self.own_record().is_some() {
-            return self.hold(record);
-        }
-        if record.due_at > self.now || self.is_held() {
-            return Verdict::Busy;
-        }
-        if self.repeats_state() {
-            self.record = Some(Record { state: Done, ..record });
-            return Verdict::Skipped;
-        }
-        if record.state == Held {
-            self.error = Some(WORKER_LOST.into());
-        }
-        if record.attempts >= self.request.limits.max_attempts {
-            self.record = Some(Record { state: Dead, ..record });
-            return Verdict::Buried;
-        }
-        self.raise_mark();
-        // Counted now, so that an event that kills its worker also runs out of attempts.
-        self.hold(Record { attempts: record.attempts + 1, ..record })
-    }
-
-    fn bury(&mut self, error: &Arc<str>) -> Verdict {
-        let Some(record) = self.queued_record() else { return Verdict::Refused };
-        self.record = Some(Record { state: Dead, ..record });
-        self.error = Some(Arc::clone(error));
-        Verdict::Buried
-    }
-
-    fn queued_record(&self) -> Option<Record> {
-        self.record.filter(|record| record.has_body && matches!(record.state, Waiting | Held))
-    }
-
-    fn renew(&mut self) -> Verdict {
-        match self.own_record() {
-            Some(record) if record.state == Held => self.hold(record),
-            _ => Verdict::Refused,
-        }
-    }
-
-    fn finish(&mut self, state: EntryState) -> Verdict {
-        let now = self.now;
-        self.end_claim(state == Done, |record| Record { state, due_at: now, ..record })
-    }
-
-    fn fail(&mut self, error: &Arc<str>) -> Verdict {
-        if self.record.is_some_and(|record| !record.has_body) {
-            return self.finish(Waiting);
-        }
-        self.error = Some(Arc::clone(error));
-        let (now, max_attempts) = (self.now, self.request.limits.max_attempts);
-        self.end_claim(false, |record| {
-            let state = if record.attempts < max_attempts { Waiting } else { Dead };
-            Record { state, due_at: now + back_off(record.attempts), ..record }
-        })
-    }
-
-    fn put_off(&mut self, delay: i64) -> Verdict {
-        let since = self.record.map(|record| record.put_off_at).filter(|&since| since > 0);
-        let put_off_at = since.unwrap_or(self.now);
-        let last_try = put_off_at + MAX_PUT_OFF;
-        if self.now >= last_try {
-            self.error = Some(PUT_OFF_TOO_LONG.into());
-            return self.finish(Dead);
-        }
-        let due_at = self.now.saturating_add(delay.max(MIN_DELAY)).min(last_try);
-        self.end_claim(false, |record| Record {
-            state: Waiting,
-            attempts: record.attempts - 1,
-            due_at,
-            put_off_at,
-            ..record
-        })
-    }
-
-    fn end_claim(&mut self, is_done: bool, change: impl FnOnce(Record) -> Record) -> Verdict {
-        // A repeat after a lost reply, or the event was buried while its handler still ran. Work
-        // that did get done is recorded even then.
-        let is_over =
-            |record: Record| if is_done { record.state == Done } else { record.state != Held };
-        if self.record.is_some_and(|it| it.token == self.request.token && is_over(it)) {
-            return Verdict::Granted;
-        }
-        let Some(record) = self.own_record() else { return Verdict::Refused };
-        self.record = Some(change(Record { put_off_at: 0, ..record }));
-        self.note = self.note.map(|note| NoteRecord { held_until: 0, ..note });
-        if is_done {
-            self.reach_state();
-        }
-        Verdict::Granted
-    }
-
-    /// An event that was stale beside a later copy of its own state ran no ordinary handler. That
-    /// copy may yet fail and come again, and must not then pass for a duplicate.
-    fn reach_state(&mut self) {
-        let Request { event, state_key, .. } = self.request;
-        let (mark, version) = (self.note.map_or(0, |it| it.mark), event.version().unwrap_or(0));
-        let was_passed_over = event.stale() && same_rank(mark, version);
-        if state_key.is_some() && self.reached.is_none() && !was_passed_over {
-            let (token, expires_at) = (self.request.event_token(), self.retained(0));
-            self.reached = Some(NoteRecord { mark: version, token, held_until: 0, expires_at });
-        }
-    }
-
-    fn is_held(&self) -> bool {
-        self.record.is_some_and(|record| record.is_held(self.now))
-            || self.note.is_some_and(|note| note.held_until > self.now)
-    }
-
-    /// The record, unless someone has since claimed it or another event of its note.
-    fn own_record(&self) -> Option<Record> {
-        let token = self.request.token;
-        self.record.filter(|record| {
-            record.token == token && self.note.is_none_or(|note| note.token == token)
-        })
-    }
-
-    fn hold(&mut self, record: Record) -> Verdict {
-        let (token, until) = (self.request.token, self.now + self.request.limits.lease);
-        let expires_at = record.expires_at.max(until);
-        self.record = Some(Record { state: Held, token, due_at: until, expires_at, ..record });
-        self.note = self.note.map(|note| NoteRecord {
-            token,
-            held_until: until,
-            expires_at: note.expires_at.max(expires_at),
-            ..note
-        });
-        Verdict::Granted
-    }
-}
-
-/// An operator's requests.
-impl Draft<'_> {
-    fn replay(&mut self) -> Verdict {
-        let Some(record) = self.idle_entry() else { return Verdict::Refused };
-        self.start_again(record);
-        Verdict::Granted
-    }
-
-    fn remove(&mut self) -> Verdict {
-        if self.idle_entry().is_none() {
-            return Verdict::Refused;
-        }
-        self.record = None;
-        Verdict::Granted
-    }
-
-    fn idle_entry(&self) -> Option<Record> {
-        self.record.filter(|record| {
-            record.has_body && !record.is_held(self.now) && !record.is_expired(self.now)
-        })
-    }
-
-    fn start_again(&mut self, record: Record) {
-        let (state, due_at) = (Waiting, self.now);
-        self.record =
-            Some(Record { state, token: 0, attempts: 0, due_at, put_off_at: 0, ..record });
-    }
-}
-
-fn back_off(attempts: i64) -> i64 {
-    (FIRST_BACK_OFF * 3_i64.pow(attempts.clamp(1, 10) as u32 - 1)).min(MAX_BACK_OFF)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::store::EntryState::{Dead, Done};
     use crate::{Provider, StoreOptions, Timestamp};
 
     fn request(operation: Operation, token: i64) -> Request {

@@ -9,8 +9,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::{Decision, Limits, Operation, Request, Verdict, decide};
-use crate::store::EntryState::{Dead, Done, Waiting};
-use crate::store::record::{NoteRecord, Record, Snapshot};
+use crate::store::EntryState::{Dead, Done};
+use crate::store::record::{Ending, NoteRecord, Record, Snapshot};
 use crate::{Event, Provider, Timestamp};
 
 const LIMITS: Limits =
@@ -38,9 +38,9 @@ enum Step {
 
 /// A step, and whether its reply is lost, so that the same request is made again.
 fn step() -> impl Strategy<Value = (Step, bool)> {
-    use Operation::{Claim, Fail, Finish, Observe, Put, PutOff, Renew, Replay, Take};
+    use Operation::{Claim, Fail, Finish, Observe, Put, PutOff, Release, Renew, Replay, Take};
     let calls = prop::sample::select(vec![Claim, Claim, Put, Take, Take, Observe, Replay]);
-    let ends = [Finish(Done), Finish(Waiting), Fail("no".into()), PutOff(500), Renew];
+    let ends = [Finish(Done), Release(Ending::NONE, None), Fail("no".into()), PutOff(500), Renew];
     let ends = prop::sample::select(ends.to_vec());
     let waits = prop::sample::select(vec![1, 999, 1_000, 10_000, 99_000, 101_000]);
     let step = prop_oneof![
@@ -162,9 +162,11 @@ impl World {
             Operation::Put if !is_granted && self.was_ever_done[event] => {}
             Operation::Put => self.is_owed[event] = true,
             Operation::Replay if is_granted => self.is_done[event] = false,
-            Operation::Renew | Operation::Finish(_) | Operation::Fail(_) | Operation::PutOff(_) => {
-                self.holder_called(event, request, is_granted)
-            }
+            Operation::Renew
+            | Operation::Finish(_)
+            | Operation::Release(..)
+            | Operation::Fail(_)
+            | Operation::PutOff(_) => self.holder_called(event, request, is_granted),
             _ => {}
         }
         if matches!(request.operation, Operation::Claim | Operation::Observe | Operation::Put) {
@@ -185,7 +187,7 @@ impl World {
 
         let version = request.event.version().unwrap_or(i64::MAX);
         let mut later = self.versions[EVENTS[event].0].iter().filter(|seen| seen.0 > version);
-        if decision.is_stale(&request.event) {
+        if decision.placed(&request.event).stale() {
             assert!(later.next().is_some(), "4: stale, with no later state");
         } else {
             assert!(later.all(|&(_, at)| self.now >= at + LIMITS.retention), "4: late, yet fresh");

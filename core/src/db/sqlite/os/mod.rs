@@ -1,6 +1,6 @@
 //! All that the SQLite store needs from the operating system, beyond SQLite itself.
 //!
-//! Each system's file gives `identity`, `read_start` and `Locks`, with the same signatures.
+//! Each system's file gives `identity`, `open_or_create`, `read_start` and `Locks`, with the same signatures.
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -8,9 +8,9 @@ mod unix;
 
 #[cfg(target_os = "linux")]
 pub(super) use self::linux::{Locks, identity};
-pub(super) use self::unix::read_start;
 #[cfg(not(target_os = "linux"))]
 pub(super) use self::unix::{Locks, identity};
+pub(super) use self::unix::{open_or_create, read_start};
 
 /// Tells one file from another, whatever its name: the device and the file's number on it.
 pub(super) type Identity = (u64, u64);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::Provider;
 use crate::db::mysql::{Connection, Fault, Hex, NOW, Row, Script};
 use crate::store::EntryState::{Done, Unmatched};
 use crate::store::record::Record;
@@ -45,6 +46,14 @@ pub async fn read(db: &mut Connection, namespace: &str) -> Result<Vec<CountRow>,
     let namespace = Hex(namespace);
     let queued = format!("fiscalhook_events FORCE INDEX (queued) WHERE queued_in = {namespace}");
     let overdue = format!("{queued} AND state = 1 AND due_at <= {NOW}");
+    let oldest_due = String::from_iter(Provider::ALL.iter().map(|provider| {
+        format!(
+            " UNION ALL (SELECT NULL, 0, {NOW} - ready_at FROM fiscalhook_queue FORCE INDEX (ready) \
+             WHERE namespace = {namespace} AND provider = {} AND ready_at <= {NOW} \
+             ORDER BY ready_at, position LIMIT 1)",
+            Hex(provider.as_str())
+        )
+    }));
     let query = format!(
         "SELECT state, SUM(total), NULL FROM fiscalhook_counts FORCE INDEX (PRIMARY)
          WHERE namespace = {namespace} AND hour > {NOW} DIV {HOUR} GROUP BY state
@@ -56,10 +65,14 @@ pub async fn read(db: &mut Connection, namespace: &str) -> Result<Vec<CountRow>,
          UNION ALL SELECT 1, -COUNT(*), NULL FROM {overdue}
          UNION ALL SELECT 0, COUNT(*), {NOW} - MIN(received_at) FROM {overdue}
          UNION ALL
-         (SELECT 0, 0, {NOW} - received_at FROM {queued} AND state = 0 ORDER BY received_at LIMIT 1)"
+         (SELECT 0, 0, {NOW} - received_at FROM {queued} AND state = 0 ORDER BY received_at LIMIT 1)
+         UNION ALL
+         SELECT NULL, -COUNT(*), NULL FROM fiscalhook_events FORCE INDEX (retry)
+         WHERE retry_at > {NOW} AND namespace = {namespace}
+         {oldest_due}"
     );
     let count = |mut row: Row| CountRow {
-        state: row.number(),
+        state: row.optional_number(),
         total: row.number(),
         oldest_age: row.optional_number(),
     };

@@ -10,6 +10,9 @@ CREATE TABLE IF NOT EXISTS fiscalhook_events (
     due_at      BIGINT NOT NULL,
     expires_at  BIGINT NOT NULL,
     put_off_at  BIGINT NOT NULL DEFAULT 0,
+    ending      BIGINT NOT NULL DEFAULT 0,
+    is_query    TINYINT NOT NULL DEFAULT 0,
+    kind        VARBINARY(64),
     received_at BIGINT NOT NULL,
     namespace   VARBINARY(400) NOT NULL,
     provider    VARBINARY(64) NOT NULL,
@@ -21,6 +24,7 @@ CREATE TABLE IF NOT EXISTS fiscalhook_events (
     id          LONGBLOB NOT NULL,
     type        LONGBLOB NOT NULL,
     ref         LONGBLOB,
+    note_id     LONGBLOB,
     last_error  BLOB,
     body        LONGBLOB,
 
@@ -29,6 +33,9 @@ CREATE TABLE IF NOT EXISTS fiscalhook_events (
     queue_key VARBINARY(64) AS (IF(body IS NOT NULL AND state IN (0, 1), COALESCE(note, `key`), NULL)) STORED,
     unfinished_note VARBINARY(64) AS (IF(body IS NOT NULL AND state < 3, note, NULL)) STORED,
     sweep_at BIGINT AS (IF(body IS NULL OR state >= 3, expires_at, NULL)) STORED,
+    retry_at BIGINT AS (IF(body IS NOT NULL AND state = 0 AND (attempts > 0 OR put_off_at > 0), due_at, NULL)) STORED,
+    -- A history is found by its reference, or by the provider's id for a note that has none.
+    reference VARBINARY(64) AS (LEFT(COALESCE(note_id, ref), 64)) STORED,
     -- An event with no version sorts last, out of the way of a search for the lowest.
     sort_version BIGINT AS (COALESCE(version, 9223372036854775807)) STORED,
 
@@ -36,6 +43,8 @@ CREATE TABLE IF NOT EXISTS fiscalhook_events (
     KEY queued (queued_in, state, received_at),
     KEY of_note (queue_key, due_at),
     KEY unfinished (unfinished_note, sort_version),
+    KEY retry (retry_at, namespace),
+    KEY by_reference (reference),
     KEY expiry (sweep_at)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
 

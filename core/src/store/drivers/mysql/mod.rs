@@ -24,11 +24,17 @@ use crate::Result;
 use crate::db::mysql::{Mysql, Script};
 use crate::db::{Batcher, Schema};
 use crate::store::Filter;
+use crate::store::history::{HistoryRow, Search};
 use crate::store::policy::{Decision, Request};
 use crate::store::row::{CountRow, EntryRow};
 
-static SCHEMA: Schema =
-    Schema { name: "dedup", migrations: &[include_str!("migration-1.sql")], oldest_reader: 1 };
+static SCHEMA: Schema = Schema {
+    name: "dedup",
+    migrations: &[include_str!("migration-1.sql")],
+    oldest_reader: 1,
+    may_create: true,
+};
+static EXISTING: Schema = Schema { may_create: false, ..SCHEMA };
 
 /// A larger event commits alone. It may not fit in the server's packets, which must fail no other.
 const MAX_SHARED_SIZE: usize = 64 << 10;
@@ -39,8 +45,26 @@ pub(super) struct MysqlDriver {
 }
 
 impl MysqlDriver {
-    pub fn new(url: &str) -> Result<Self> {
-        Ok(Self { database: Mysql::new(url, &SCHEMA)?, batcher: Batcher::default() })
+    pub fn new(url: &str, may_create: bool) -> Result<Self> {
+        Ok(Self {
+            database: Mysql::new(url, if may_create { &SCHEMA } else { &EXISTING })?,
+            batcher: Batcher::default(),
+        })
+    }
+}
+
+impl Driver for MysqlDriver {
+    fn connect(&self, deadline: Instant) -> Result<()> {
+        self.database.run(deadline, async |_| Ok(()))
+    }
+
+    fn apply(&self, request: Request, deadline: Instant) -> Result<Decision> {
+        if request.event.body().len() + request.event.account().map_or(0, str::len)
+            > MAX_SHARED_SIZE
+        {
+            return Ok(self.apply_all(slice::from_ref(&request), deadline)?.remove(0));
+        }
+        self.batcher.submit(request, deadline, |requests| self.apply_all(requests, deadline))
     }
 
     /// Takes two round trips.
@@ -58,21 +82,6 @@ impl MysqlDriver {
             db.commit(script).await?;
             Ok(decisions)
         })
-    }
-}
-
-impl Driver for MysqlDriver {
-    fn connect(&self, deadline: Instant) -> Result<()> {
-        self.database.run(deadline, async |_| Ok(()))
-    }
-
-    fn apply(&self, request: Request, deadline: Instant) -> Result<Decision> {
-        if request.event.body().len() + request.event.account().map_or(0, str::len)
-            > MAX_SHARED_SIZE
-        {
-            return Ok(self.apply_all(slice::from_ref(&request), deadline)?.remove(0));
-        }
-        self.batcher.submit(request, deadline, |requests| self.apply_all(requests, deadline))
     }
 
     fn sweep(&self, deadline: Instant) -> Result<()> {
@@ -108,5 +117,14 @@ impl Driver for MysqlDriver {
 
     fn counts(&self, namespace: &str, deadline: Instant) -> Result<Vec<CountRow>> {
         self.database.run(deadline, async |db| counts::read(db, namespace).await)
+    }
+
+    fn history(
+        &self,
+        namespace: &str,
+        search: Search<'_>,
+        deadline: Instant,
+    ) -> Result<Vec<HistoryRow>> {
+        self.database.run(deadline, async |db| reports::history(db, namespace, search).await)
     }
 }

@@ -12,10 +12,11 @@ use crate::store::record::{NoteRecord, Record};
 use crate::store::row::EventRow;
 
 const RECORD: &str = "`key`, position, namespace, COALESCE(note, `key`), \
-    state, token, attempts, due_at, expires_at, body IS NOT NULL, put_off_at";
+    state, token, attempts, due_at, expires_at, body IS NOT NULL, put_off_at, ending";
 
 /// The columns that [`event_row`] reads.
-pub const EVENT: &str = "`key`, note, provider, account, id, type, ref, signed_at, body, checksum";
+pub const EVENT: &str = "`key`, note, provider, account, id, type, ref, signed_at, body, checksum, \
+    IF(is_query, kind, NULL)";
 
 pub struct Reading {
     queue_keys: BTreeSet<Vec<u8>>,
@@ -51,7 +52,7 @@ impl Reading {
             return;
         }
         let bodies = if *with_bodies { format!(", {EVENT}") } else { String::new() };
-        // The settled states that a note has reached are under keys that start with its own.
+        // The records of a note's states are under keys that start with its own.
         let ranges = queue_keys.iter().map(|key| {
             format!("`key` BETWEEN {} AND {}", Hex(key), Hex([key, &[0xff][..]].concat()))
         });
@@ -160,5 +161,6 @@ pub fn event_row(row: &mut Row) -> EventRow {
         signed_at: row.number(),
         body: row.bytes(),
         checksum: row.optional_number(),
+        query_kind: row.optional_text(),
     }
 }

@@ -1,8 +1,10 @@
-//! Lists stored events.
+//! Listing and histories.
 
 use super::reading::{EVENT, event_row};
 use crate::db::mysql::{Connection, Fault, Hex, NOW, Row};
 use crate::store::Filter;
+use crate::store::history::{ERASE_PAGE, HistoryRow, Search};
+use crate::store::record::Record;
 use crate::store::row::EntryRow;
 
 pub async fn list(
@@ -10,7 +12,7 @@ pub async fn list(
     namespace: &str,
     filter: &Filter,
 ) -> Result<Vec<EntryRow>, Fault> {
-    let Filter { state, r#type, r#ref, id, after, limit } = filter;
+    let Filter { state, r#type, r#ref, id, account, provider, after, limit } = filter;
     // An event whose lease has run out shows as waiting, and one in an unknown state as dead.
     let shown = format!(
         "CASE WHEN state = 1 AND due_at <= {NOW} THEN 0 \
@@ -18,7 +20,8 @@ pub async fn list(
     );
     let mut conditions = vec![format!("namespace = {}", Hex(namespace))];
     conditions.extend(state.map(|state| format!("{shown} = {}", state as i64)));
-    for (column, text) in [("type", r#type), ("ref", r#ref), ("id", id)] {
+    conditions.extend(provider.map(|provider| format!("provider = {}", Hex(provider.as_str()))));
+    for (column, text) in [("type", r#type), ("ref", r#ref), ("id", id), ("account", account)] {
         conditions.extend(text.as_ref().map(|text| format!("{column} = {}", Hex(text))));
     }
     let query = format!(
@@ -32,10 +35,58 @@ pub async fn list(
         event: event_row(&mut row),
         state: row.number(),
         attempts: row.number(),
-        last_error: row.optional_bytes().map(|text| String::from_utf8_lossy(&text).into()),
+        last_error: row.optional_text(),
         received_at: row.number(),
         due_at: row.number(),
         position: row.number(),
     };
     Ok(db.report(query).await?.into_iter().map(entry).collect())
+}
+
+pub async fn history(
+    db: &mut Connection,
+    namespace: &str,
+    search: Search<'_>,
+) -> Result<Vec<HistoryRow>, Fault> {
+    let (index, chosen) = match search {
+        Search::Reference(r#ref, account) => {
+            let (r#ref, account) =
+                (Hex(r#ref), account.map(|it| format!("AND account = {}", Hex(it))));
+            let chosen = format!(
+                "reference = LEFT({ref}, 64) AND COALESCE(note_id, ref) = {ref} {} ORDER BY position",
+                account.unwrap_or_default()
+            );
+            ("by_reference", chosen)
+        }
+        Search::Account(account, after) => {
+            let account = Hex(account);
+            (
+                "PRIMARY",
+                format!(
+                    "account = {account} AND position > {after} ORDER BY position LIMIT {ERASE_PAGE}"
+                ),
+            )
+        }
+    };
+    let query = format!(
+        "SELECT `key`, note, provider, account, id, type, kind, last_error, received_at, position, {NOW},
+             state, token, attempts, due_at, expires_at, body IS NOT NULL, put_off_at, ending
+         FROM fiscalhook_events FORCE INDEX ({index}) WHERE namespace = {} AND {chosen}",
+        Hex(namespace)
+    );
+    let read = |mut row: Row| HistoryRow {
+        key: row.bytes(),
+        note_key: row.optional_bytes(),
+        provider: row.text(),
+        account: row.bytes(),
+        id: row.bytes(),
+        r#type: row.bytes(),
+        kind: row.optional_text(),
+        last_error: row.optional_text(),
+        received_at: row.number(),
+        position: row.number(),
+        now: row.number(),
+        record: Record::from_numbers(row.numbers()),
+    };
+    Ok(db.report(query).await?.into_iter().map(read).collect())
 }

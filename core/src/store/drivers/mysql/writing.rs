@@ -12,7 +12,8 @@ const ROWS_AN_UPDATE: usize = 32;
 
 const INSERT: &str = "INSERT INTO fiscalhook_events (\
     `key`, state, token, attempts, due_at, expires_at, put_off_at, received_at, namespace, provider, \
-    note, version, signed_at, checksum, account, id, type, ref, last_error, body) VALUES ";
+    note, version, signed_at, checksum, account, id, type, ref, last_error, body, \
+    ending, kind, is_query, note_id) VALUES ";
 
 pub fn write(stage: &Stage, script: &mut Script, counts: &mut CountChanges) {
     let (mut deleted, mut inserted, mut updated) = (Vec::new(), Vec::new(), Vec::new());
@@ -55,18 +56,18 @@ fn delete(script: &mut Script, table: &str, column: &str, values: Vec<impl std::
 }
 
 fn values(staged: &StagedEvent, request: &Request, record: Record, now: i64) -> String {
-    let [state, token, attempts, due_at, expires_at, _, put_off_at] = record.to_numbers();
+    let [state, token, attempts, due_at, expires_at, _, put_off_at, ending] = record.to_numbers();
     let event = &request.event;
     let account = event.account().unwrap_or_default().as_bytes();
     let body = record.has_body.then(|| event.body());
     format!(
         "({},{state},{token},{attempts},{due_at},{expires_at},{put_off_at},{now},{},{},{},{},{},{},\
-         {},{},{},{},{},{})",
+         {},{},{},{},{},{},{ending},{},{},{})",
         Hex(&request.key),
         Hex(&*request.namespace),
         Hex(event.provider().as_str()),
         Nullable(request.note_key.as_ref().map(Hex)),
-        Nullable(event.version()),
+        Nullable(request.queue_version()),
         event.signed_at().as_millisecond(),
         Nullable(body.map(|body| checksum(account, body))),
         Hex(account),
@@ -75,6 +76,9 @@ fn values(staged: &StagedEvent, request: &Request, record: Record, now: i64) -> 
         Nullable(event.r#ref().map(Hex)),
         Nullable(staged.error.as_deref().map(Hex)),
         Nullable(body.map(Hex)),
+        Hex(event.kind().as_str()),
+        u8::from(event.is_query()),
+        Nullable(event.id_for_history().map(Hex)),
     )
 }
 
@@ -86,6 +90,7 @@ fn update(rows: &[(&StagedEvent, &Stored, Record)]) -> String {
         (3, "due_at"),
         (4, "expires_at"),
         (6, "put_off_at"),
+        (7, "ending"),
     ];
     let mut changes = Vec::new();
     for (place, column) in columns {

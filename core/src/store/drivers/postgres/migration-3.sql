@@ -3,7 +3,30 @@
 -- The queue takes its place. Without it, a worker of version 1 is slower on a long backlog.
 DROP INDEX fiscalhook_events_due;
 
-ALTER TABLE fiscalhook_events ADD COLUMN put_off_at bigint NOT NULL DEFAULT 0;
+ALTER TABLE fiscalhook_events
+    ADD COLUMN put_off_at bigint NOT NULL DEFAULT 0,
+    ADD COLUMN ending bigint NOT NULL DEFAULT 0,
+    ADD COLUMN is_query boolean NOT NULL DEFAULT false,
+    ADD COLUMN kind text,
+    ADD COLUMN note_id bytea;
+
+-- A history is found by its reference, or by the provider's id for a note that has none.
+CREATE INDEX fiscalhook_events_reference ON fiscalhook_events ((substr(coalesce(note_id, ref), 1, 64)));
+CREATE INDEX fiscalhook_events_retry ON fiscalhook_events (namespace, due_at)
+    WHERE body IS NOT NULL AND state = 0 AND (attempts > 0 OR put_off_at > 0);
+
+-- A state that was seen and never finished gets the record that says so, for a query to find.
+INSERT INTO fiscalhook_notes
+SELECT max(version), 0, 0, max(expires_at), note || convert_to(CASE
+        WHEN version & 7 = 1 THEN CASE provider WHEN 'emitza' THEN 'failed' ELSE 'pending' END
+        WHEN version & 7 = 2 THEN 'rejected'
+        WHEN version & 7 = 3 THEN 'authorized'
+        WHEN type LIKE '%.cancel%' THEN 'cancelled'
+        WHEN type LIKE '%.den%' THEN 'denied'
+        ELSE 'voided' END, 'UTF8')
+FROM fiscalhook_events WHERE provider IN ('emissornfe', 'emitza') AND note IS NOT NULL AND version IS NOT NULL
+GROUP BY 5 HAVING NOT bool_or(state = 3)
+ON CONFLICT (key) DO NOTHING;
 
 CREATE INDEX fiscalhook_events_of_note ON fiscalhook_events ((coalesce(note, key)), due_at, position)
     WHERE body IS NOT NULL AND state < 2;
@@ -135,7 +158,8 @@ CREATE TYPE fiscalhook_change AS (
     seen_record bigint[], seen_note bigint[], seen_reached bigint[],
     new_record bigint[], new_note bigint[], new_reached bigint[], last_error bytea,
     namespace text, provider text, version bigint, signed_at bigint,
-    account bytea, id bytea, type bytea, ref bytea, body int, checksum bigint
+    account bytea, id bytea, type bytea, ref bytea, body int, checksum bigint,
+    kind text, is_query boolean, note_id bytea
 );
 
 -- Takes the locks in order. Then writes each change whose event and note are still as the caller saw
@@ -162,7 +186,7 @@ BEGIN
         SELECT c AS change,
             -- An unknown state reads as dead.
             (SELECT ARRAY[CASE WHEN state BETWEEN 0 AND 4 THEN state ELSE 2 END,
-                    token, attempts, due_at, expires_at, (body IS NOT NULL)::int, put_off_at]
+                    token, attempts, due_at, expires_at, (body IS NOT NULL)::int, put_off_at, ending]
                 FROM fiscalhook_events WHERE key = c.key FOR UPDATE) AS record,
             (SELECT ARRAY[mark, token, held_until, expires_at] FROM fiscalhook_notes WHERE key = c.note) AS note,
             (SELECT ARRAY[mark, token, held_until, expires_at] FROM fiscalhook_notes WHERE key = c.state_key) AS reached
@@ -205,16 +229,18 @@ BEGIN
     IF inserted IS NOT NULL THEN
         INSERT INTO fiscalhook_events (
             state, token, attempts, due_at, expires_at, put_off_at, received_at, signed_at, version,
-            key, note, namespace, provider, account, id, type, ref, body, checksum)
+            key, note, namespace, provider, account, id, type, ref, body, checksum,
+            ending, kind, is_query, note_id)
         SELECT new_record[1], new_record[2], new_record[3], new_record[4], new_record[5], new_record[7],
-            now, signed_at, version, key, note, namespace, provider, account, id, type, ref, bodies[body], checksum
+            now, signed_at, version, key, note, namespace, provider, account, id, type, ref, bodies[body], checksum,
+            new_record[8], kind, is_query, note_id
         FROM unnest(inserted);
     END IF;
     IF updated IS NOT NULL THEN
         UPDATE fiscalhook_events e SET
             state = c.new_record[1], token = c.new_record[2], attempts = c.new_record[3],
             due_at = c.new_record[4], expires_at = c.new_record[5], put_off_at = c.new_record[7],
-            last_error = coalesce(fiscalhook_text(c.last_error), e.last_error)
+            ending = c.new_record[8], last_error = coalesce(fiscalhook_text(c.last_error), e.last_error)
         FROM unnest(updated) AS c WHERE e.key = c.key;
     END IF;
     IF notes IS NOT NULL THEN
@@ -234,8 +260,8 @@ CREATE FUNCTION fiscalhook_next_3(
     in_namespace text, of_provider text, tokens bigint[], is_repeat boolean, first_account bytea, busy bytea[])
 RETURNS TABLE (
     key bytea, note bytea, provider text, account bytea, id bytea, type bytea, ref bytea,
-    signed_at bigint, body bytea, checksum bigint, now bigint, found_record bigint[], found_note bigint[],
-    found_states text, next_account bytea, last_token bigint
+    signed_at bigint, body bytea, checksum bigint, query_kind text,
+    now bigint, found_record bigint[], found_note bigint[], found_states text, next_account bytea, last_token bigint
 )
 LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
 SET enable_incremental_sort = off SET jit = off SET plan_cache_mode = force_generic_plan AS $$
@@ -303,10 +329,11 @@ BEGIN
 
     -- OFFSET 0 keeps each step a look-up by index, never a join over the whole backlog.
     RETURN QUERY
-    SELECT e.key, e.note, e.provider, e.account, e.id, e.type, e.ref, e.signed_at, e.body, e.checksum, now,
-        ARRAY[e.state, e.token, e.attempts, e.due_at, e.expires_at, 1, e.put_off_at],
+    SELECT e.key, e.note, e.provider, e.account, e.id, e.type, e.ref, e.signed_at, e.body, e.checksum,
+        CASE WHEN e.is_query THEN e.kind END, now,
+        ARRAY[e.state, e.token, e.attempts, e.due_at, e.expires_at, 1, e.put_off_at, e.ending],
         (SELECT ARRAY[n.mark, n.token, n.held_until, n.expires_at] FROM fiscalhook_notes n WHERE n.key = e.note),
-        -- The settled states that the note has reached are under keys that start with its own.
+        -- The records of the note's states are under keys that start with its own.
         (SELECT jsonb_object_agg(encode(n.key, 'hex'), ARRAY[n.mark, n.token, n.held_until, n.expires_at])::text
             FROM fiscalhook_notes n WHERE n.key > e.note AND n.key < e.note || decode('ff', 'hex')),
         next_account, e.token
@@ -324,4 +351,25 @@ BEGIN
             WHERE other.version < first.version AND other.state IN (0, 1) AND other.due_at <= now
                 AND first.token <> ALL (tokens)) AS lowest,
         LATERAL (SELECT * FROM fiscalhook_events c WHERE c.position = coalesce(lowest.position, pick) OFFSET 0) AS e;
+END $$;
+
+-- The events that are backing off, as a negative count, and how long the oldest note has been ready.
+CREATE FUNCTION fiscalhook_due_of(in_namespace text, providers text[])
+RETURNS TABLE (of_state bigint, part bigint, oldest_age bigint)
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
+SET enable_incremental_sort = off SET jit = off AS $$
+DECLARE
+    moment bigint := fiscalhook_now();
+BEGIN
+    RETURN QUERY
+    SELECT NULL::bigint, -count(*), NULL::bigint FROM (
+        SELECT FROM fiscalhook_events
+        WHERE namespace = in_namespace AND body IS NOT NULL AND state = 0
+            AND (attempts > 0 OR put_off_at > 0) AND due_at > moment
+        ORDER BY due_at) AS backing_off
+    UNION ALL
+    SELECT NULL, 0, moment - oldest.ready_at FROM unnest(providers) AS of_provider, LATERAL (
+        SELECT ready_at FROM fiscalhook_queue
+        WHERE namespace = in_namespace AND provider = of_provider AND ready_at <= moment AND account <> ''
+        ORDER BY ready_at, position LIMIT 1) AS oldest;
 END $$;

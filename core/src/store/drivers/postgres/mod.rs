@@ -1,6 +1,7 @@
 //! The PostgreSQL driver. Most of its statements are the functions in the migrations.
 
 mod queue;
+mod reports;
 mod rows;
 mod swap;
 
@@ -8,11 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use futures_util::future::try_join3;
-use tokio_postgres::Row;
-use tokio_postgres::types::Type;
 
 use self::queue::Tried;
-use self::rows::{Parameter, event_row, execute, get};
+use self::rows::execute;
 use self::swap::swap;
 use super::optimistic::StoreClock;
 use super::{Driver, Exchange, Exchanged, SWEEP_SIZE};
@@ -20,6 +19,7 @@ use crate::Result;
 use crate::db::postgres::{BEGIN, Postgres};
 use crate::db::{Batcher, Schema};
 use crate::store::Filter;
+use crate::store::history::{HistoryRow, Search};
 use crate::store::policy::{Decision, Request};
 use crate::store::row::{CountRow, EntryRow};
 
@@ -37,19 +37,9 @@ static SCHEMA: Schema = Schema {
         ),
     ],
     oldest_reader: 1,
+    may_create: true,
 };
-
-/// An event whose lease has run out shows as waiting, and one in an unknown state as dead.
-const LIST: &str = "
-    SELECT key, note, provider, account, id, type, ref, signed_at, body, checksum,
-        shown, attempts, last_error, received_at, due_at, position
-    FROM fiscalhook_events, LATERAL (
-        SELECT CASE WHEN state = 1 AND due_at <= (SELECT fiscalhook_now()) THEN 0
-            WHEN state BETWEEN 0 AND 4 THEN state ELSE 2 END AS shown) AS computed
-    WHERE namespace = $1 AND body IS NOT NULL AND (state < 3 OR expires_at > (SELECT fiscalhook_now()))
-        AND ($2 IS NULL OR shown = $2) AND ($3 IS NULL OR type = $3) AND ($4 IS NULL OR ref = $4)
-        AND ($5 IS NULL OR id = $5) AND position > $6
-    ORDER BY position LIMIT $7";
+static EXISTING: Schema = Schema { may_create: false, ..SCHEMA };
 
 pub(super) struct PostgresDriver {
     database: Postgres,
@@ -58,13 +48,9 @@ pub(super) struct PostgresDriver {
 }
 
 impl PostgresDriver {
-    pub fn new(url: &str) -> Result<Self> {
-        let database = Postgres::new(url, &SCHEMA)?;
+    pub fn new(url: &str, may_create: bool) -> Result<Self> {
+        let database = Postgres::new(url, if may_create { &SCHEMA } else { &EXISTING })?;
         Ok(Self { database, batcher: Batcher::default(), clock: StoreClock::default() })
-    }
-
-    fn query(&self, sql: &str, values: &[Parameter<'_>], deadline: Instant) -> Result<Vec<Row>> {
-        self.database.run(deadline, async |client| Ok(client.query_typed(sql, values).await?))
     }
 
     fn settle(&self, requests: &[Request], deadline: Instant) -> Vec<Result<Decision>> {
@@ -84,6 +70,10 @@ impl Driver for PostgresDriver {
 
     fn apply(&self, request: Request, deadline: Instant) -> Result<Decision> {
         self.batcher.submit(request, deadline, |requests| Ok(self.settle(requests, deadline)))?
+    }
+
+    fn apply_all(&self, requests: &[Request], deadline: Instant) -> Result<Vec<Decision>> {
+        self.settle(requests, deadline).into_iter().collect()
     }
 
     fn sweep(&self, deadline: Instant) -> Result<()> {
@@ -115,37 +105,20 @@ impl Driver for PostgresDriver {
     }
 
     fn list(&self, namespace: &str, filter: &Filter, deadline: Instant) -> Result<Vec<EntryRow>> {
-        let Filter { state, r#type, r#ref, id, after, limit } = filter;
-        let [r#type, r#ref, id] =
-            [r#type, r#ref, id].map(|text| text.as_deref().map(str::as_bytes));
-        let parameters: [Parameter<'_>; 7] = [
-            (&namespace, Type::TEXT),
-            (&state.map(|state| state as i64), Type::INT8),
-            (&r#type, Type::BYTEA),
-            (&r#ref, Type::BYTEA),
-            (&id, Type::BYTEA),
-            (after, Type::INT8),
-            (&i64::from(*limit), Type::INT8),
-        ];
-        let read = |row: &Row| {
-            Ok(EntryRow {
-                event: event_row(row)?,
-                state: get(row, 10)?,
-                attempts: get(row, 11)?,
-                last_error: get(row, 12)?,
-                received_at: get(row, 13)?,
-                due_at: get(row, 14)?,
-                position: get(row, 15)?,
-            })
-        };
-        self.query(LIST, &parameters, deadline)?.iter().map(read).collect()
+        self.database.run(deadline, async |client| reports::list(client, namespace, filter).await)
     }
 
     fn counts(&self, namespace: &str, deadline: Instant) -> Result<Vec<CountRow>> {
-        let query = "SELECT * FROM fiscalhook_counts_of($1)";
-        let read = |row: &Row| {
-            Ok(CountRow { state: get(row, 0)?, total: get(row, 1)?, oldest_age: get(row, 2)? })
-        };
-        self.query(query, &[(&namespace, Type::TEXT)], deadline)?.iter().map(read).collect()
+        self.database.run(deadline, async |client| reports::counts(client, namespace).await)
+    }
+
+    fn history(
+        &self,
+        namespace: &str,
+        search: Search<'_>,
+        deadline: Instant,
+    ) -> Result<Vec<HistoryRow>> {
+        self.database
+            .run(deadline, async |client| reports::history(client, namespace, search).await)
     }
 }

@@ -34,13 +34,13 @@ pub async fn exchange(
     let endings = endings.into_iter().map(|(applied, it)| applied.then_some(it)).collect();
 
     let (now, next_account) = match rows.first() {
-        Some(row) => (get(row, 10)?, get(row, 14)?),
+        Some(row) => (get(row, 11)?, get(row, 15)?),
         None => (now, None),
     };
-    let found = rows.iter().map(|row| Ok((event_row(row)?, get(row, 15)?)));
+    let found = rows.iter().map(|row| Ok((event_row(row)?, get(row, 16)?)));
     let takes = exchange.takes(found.collect::<Result<_>>()?);
     let claims = takes.iter().zip(&rows).map(|(take, row)| {
-        Ok(Swap::new(take, snapshot([get(row, 11)?, get(row, 12)?, reached(row, 13, take)?])?, now))
+        Ok(Swap::new(take, snapshot([get(row, 12)?, get(row, 13)?, reached(row, 14, take)?])?, now))
     });
     let claim = apply(client, claims.collect::<Result<_>>()?, now, deadline);
     let (decisions, ()) = try_join(claim, execute(client, "COMMIT")).await?;

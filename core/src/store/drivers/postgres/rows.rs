@@ -21,7 +21,7 @@ pub fn get<'a, T: FromSql<'a>>(row: &'a Row, column: usize) -> Result<T> {
     row.try_get(column).map_err(unavailable)
 }
 
-/// Reads the first ten columns, which are in the order of the fields.
+/// Reads the first eleven columns, which are in the order of the fields.
 pub fn event_row(row: &Row) -> Result<EventRow> {
     Ok(EventRow {
         key: get(row, 0)?,
@@ -34,6 +34,7 @@ pub fn event_row(row: &Row) -> Result<EventRow> {
         signed_at: get(row, 7)?,
         body: get(row, 8)?,
         checksum: get(row, 9)?,
+        query_kind: get(row, 10)?,
     })
 }
 

@@ -65,9 +65,9 @@ struct Change<'a> {
     must_wait: bool,
     key: String,
     note: Option<String>,
-    seen_record: Option<[i64; 7]>,
+    seen_record: Option<[i64; 8]>,
     seen_note: Option<[i64; 4]>,
-    new_record: Option<[i64; 7]>,
+    new_record: Option<[i64; 8]>,
     new_note: Option<[i64; 4]>,
     /// As bytes, because the database's encoding may lack some of its characters.
     last_error: Option<String>,
@@ -91,6 +91,9 @@ struct Replacement<'a> {
     /// A place in the array of bodies, from 1. Bodies travel there as plain bytes.
     body: Option<usize>,
     checksum: Option<i64>,
+    kind: &'a str,
+    is_query: bool,
+    note_id: Option<String>,
 }
 
 impl<'a> Change<'a> {
@@ -102,7 +105,7 @@ impl<'a> Change<'a> {
             decision.after.record.filter(|_| decision.replace).map(|record| Replacement {
                 namespace: &request.namespace,
                 provider: event.provider().as_str(),
-                version: event.version(),
+                version: request.queue_version(),
                 signed_at: event.signed_at().as_millisecond(),
                 account: bytea(account),
                 id: bytea(event.id()),
@@ -113,6 +116,9 @@ impl<'a> Change<'a> {
                     bodies.len()
                 }),
                 checksum: record.has_body.then(|| checksum(account.as_bytes(), event.body())),
+                kind: event.kind().as_str(),
+                is_query: event.is_query(),
+                note_id: event.id_for_history().map(bytea),
             });
         Self {
             must_wait,

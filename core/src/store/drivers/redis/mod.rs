@@ -57,7 +57,7 @@ impl RedisDriver {
         let (applied, now, record, note, reached): (bool, i64, String, String, String) = self
             .database
             .run(deadline, async |connection| Ok(call.invoke_async(connection).await?))?;
-        let record = numbers(&record)?.map(|numbers| [numbers, vec![0]].concat());
+        let record = numbers(&record)?.map(|numbers| [numbers, vec![0, 0]].concat());
         let found = optimistic::snapshot([record, numbers(&note)?, numbers(&reached)?])?;
         Ok(Swapped { applied, now, found })
     }
@@ -81,9 +81,9 @@ impl Driver for RedisDriver {
     }
 }
 
-/// Leaves out `put_off_at`, which only an event in an inbox has.
+/// Leaves out `put_off_at` and `ending`, which only an inbox and a history need.
 fn record_numbers(record: Record) -> [i64; 6] {
-    let [numbers @ .., _] = record.to_numbers();
+    let [numbers @ .., _, _] = record.to_numbers();
     numbers
 }
 

@@ -1,7 +1,7 @@
 -- Writes each key if all of them are still as the caller saw them, and if the time is within the
 -- range. Returns whether it did, the time in milliseconds, and what it found.
 --
--- KEYS: the event, then its note and its settled state if it has them.
+-- KEYS: the event, then its note and its state if it has them.
 -- ARGV: earliest, latest, then for each key the value seen, the new value and its expiry.
 -- An empty value is no key.
 

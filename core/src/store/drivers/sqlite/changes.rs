@@ -2,13 +2,13 @@
 
 use rusqlite::{Connection, Result, Row, params};
 
-use super::rows::{execute, query};
+use super::rows::{execute, numbers, query};
 use crate::store::policy::{Decision, Request, decide};
 use crate::store::record::{NoteRecord, Record, Snapshot};
 use crate::store::row::checksum;
 
 const READ_RECORD: &str = "
-    SELECT position, state, token, attempts, due_at, expires_at, body IS NOT NULL, put_off_at
+    SELECT position, state, token, attempts, due_at, expires_at, body IS NOT NULL, put_off_at, ending
     FROM fiscalhook_events WHERE key = ?";
 const READ_NOTE: &str =
     "SELECT mark, token, held_until, expires_at FROM fiscalhook_notes WHERE key = ?";
@@ -16,11 +16,12 @@ const READ_NOTE: &str =
 const INSERT_RECORD: &str = "
     INSERT INTO fiscalhook_events (
         key, state, token, attempts, due_at, expires_at, received_at, namespace, provider, note,
-        version, signed_at, account, id, type, ref, body, checksum, put_off_at)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        version, signed_at, account, id, type, ref, body, checksum, put_off_at, ending, kind,
+        is_query, note_id)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 const UPDATE_RECORD: &str = "
     UPDATE fiscalhook_events SET state = ?, token = ?, attempts = ?, due_at = ?, expires_at = ?,
-        put_off_at = ?, last_error = coalesce(?, last_error)
+        put_off_at = ?, ending = ?, last_error = coalesce(?, last_error)
     WHERE position = ?";
 const DELETE_RECORD: &str = "DELETE FROM fiscalhook_events WHERE position = ?";
 
@@ -62,12 +63,13 @@ pub fn apply_to(
     match decision.after.record {
         Some(record) if decision.replace => insert(db, request, record, now)?,
         Some(record) if Some(record) != before.record => {
-            let [state, token, attempts, due_at, expires_at, _, put_off_at] = record.to_numbers();
+            let [state, token, attempts, due_at, expires_at, _, put_off_at, ending] =
+                record.to_numbers();
             let error = decision.error.as_deref();
             execute(
                 db,
                 UPDATE_RECORD,
-                (state, token, attempts, due_at, expires_at, put_off_at, error, position),
+                (state, token, attempts, due_at, expires_at, put_off_at, ending, error, position),
             )?;
         }
         _ => {}
@@ -95,7 +97,7 @@ fn write_note(
 }
 
 fn insert(db: &Connection, request: &Request, record: Record, now: i64) -> Result<()> {
-    let [state, token, attempts, due_at, expires_at, _, put_off_at] = record.to_numbers();
+    let [state, token, attempts, due_at, expires_at, _, put_off_at, ending] = record.to_numbers();
     let event = &request.event;
     let account = event.account().unwrap_or_default().as_bytes();
     let body = record.has_body.then(|| event.body());
@@ -110,7 +112,7 @@ fn insert(db: &Connection, request: &Request, record: Record, now: i64) -> Resul
         &*request.namespace,
         event.provider().as_str(),
         request.note_key,
-        event.version(),
+        request.queue_version(),
         event.signed_at().as_millisecond(),
         account,
         event.id().as_bytes(),
@@ -119,14 +121,10 @@ fn insert(db: &Connection, request: &Request, record: Record, now: i64) -> Resul
         body,
         body.map(|body| checksum(account, body)),
         put_off_at,
+        ending,
+        event.kind().as_str(),
+        event.is_query(),
+        event.id_for_history().map(str::as_bytes),
     ];
     execute(db, INSERT_RECORD, values)
-}
-
-fn numbers<const N: usize>(row: &Row<'_>, first: usize) -> Result<[i64; N]> {
-    let mut numbers = [0; N];
-    for (column, number) in (first..).zip(&mut numbers) {
-        *number = row.get(column)?;
-    }
-    Ok(numbers)
 }

@@ -4,6 +4,24 @@
 DROP INDEX fiscalhook_events_due;
 
 ALTER TABLE fiscalhook_events ADD COLUMN put_off_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE fiscalhook_events ADD COLUMN ending INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE fiscalhook_events ADD COLUMN is_query INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE fiscalhook_events ADD COLUMN kind TEXT;
+ALTER TABLE fiscalhook_events ADD COLUMN note_id BLOB;
+
+-- A history is found by its reference, or by the provider's id for a note that has none.
+CREATE INDEX fiscalhook_events_reference ON fiscalhook_events (substr(coalesce(note_id, ref), 1, 64));
+CREATE INDEX fiscalhook_events_retry ON fiscalhook_events (namespace, due_at)
+    WHERE body IS NOT NULL AND state = 0 AND (attempts > 0 OR put_off_at > 0);
+
+-- A state that was seen and never finished gets the record that says so, for a query to find.
+INSERT OR IGNORE INTO fiscalhook_notes
+SELECT CAST(note || CASE version & 7
+        WHEN 1 THEN iif(provider = 'emitza', 'failed', 'pending') WHEN 2 THEN 'rejected' WHEN 3 THEN 'authorized'
+        ELSE iif(instr(type, CAST('.cancel' AS BLOB)), 'cancelled', iif(instr(type, CAST('.den' AS BLOB)), 'denied', 'voided'))
+    END AS BLOB), max(version), 0, 0, max(expires_at)
+FROM fiscalhook_events WHERE provider IN ('emissornfe', 'emitza') AND note IS NOT NULL AND version IS NOT NULL
+GROUP BY 1 HAVING max(state = 3) = 0;
 
 CREATE INDEX fiscalhook_events_of_note ON fiscalhook_events (coalesce(note, key), due_at)
     WHERE body IS NOT NULL AND state < 2;

@@ -17,6 +17,7 @@ use crate::Result;
 use crate::db::sqlite::Sqlite;
 use crate::db::{Batcher, Schema};
 use crate::store::Filter;
+use crate::store::history::{HistoryRow, Search};
 use crate::store::policy::{Decision, Request};
 use crate::store::row::{CountRow, EntryRow};
 
@@ -28,7 +29,9 @@ static SCHEMA: Schema = Schema {
         include_str!("migration-3.sql"),
     ],
     oldest_reader: 1,
+    may_create: true,
 };
+static EXISTING: Schema = Schema { may_create: false, ..SCHEMA };
 
 /// Each takes the time, and the most rows to read.
 const SWEEPS: [&str; 4] = [
@@ -57,9 +60,9 @@ pub(super) struct SqliteDriver {
 }
 
 impl SqliteDriver {
-    pub fn new(path: Option<PathBuf>) -> Self {
+    pub fn new(path: Option<PathBuf>, may_create: bool) -> Self {
         Self {
-            database: Sqlite::new(path, &SCHEMA),
+            database: Sqlite::new(path, if may_create { &SCHEMA } else { &EXISTING }),
             batcher: Batcher::default(),
             clock_offset: 0.into(),
         }
@@ -76,11 +79,13 @@ impl Driver for SqliteDriver {
     }
 
     fn apply(&self, request: Request, deadline: Instant) -> Result<Decision> {
-        self.batcher.submit(request, deadline, |requests| {
-            self.database.transaction(deadline, |db| {
-                let now = self.now();
-                requests.iter().map(|request| apply(db, request, now)).collect()
-            })
+        self.batcher.submit(request, deadline, |requests| self.apply_all(requests, deadline))
+    }
+
+    fn apply_all(&self, requests: &[Request], deadline: Instant) -> Result<Vec<Decision>> {
+        self.database.transaction(deadline, |db| {
+            let now = self.now();
+            requests.iter().map(|request| apply(db, request, now)).collect()
         })
     }
 
@@ -117,5 +122,18 @@ impl Driver for SqliteDriver {
 
     fn counts(&self, namespace: &str, deadline: Instant) -> Result<Vec<CountRow>> {
         self.database.read(deadline, |db| reports::counts(db, namespace, self.now()))
+    }
+
+    fn history(
+        &self,
+        namespace: &str,
+        search: Search<'_>,
+        deadline: Instant,
+    ) -> Result<Vec<HistoryRow>> {
+        self.database.read(deadline, |db| reports::history(db, namespace, search, self.now()))
+    }
+
+    fn scrub(&self, deadline: Instant) -> Result<()> {
+        self.database.scrub(deadline)
     }
 }

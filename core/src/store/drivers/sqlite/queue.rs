@@ -38,8 +38,8 @@ const EARLIER: [&str; 2] = [
 ];
 
 const EVENT: &str = "
-    SELECT key, note, provider, account, id, type, ref, signed_at, body, checksum,
-        position, state, token, attempts, due_at, expires_at, 1, put_off_at
+    SELECT key, note, provider, account, id, type, ref, signed_at, body, checksum, iif(is_query, kind, NULL),
+        position, state, token, attempts, due_at, expires_at, 1, put_off_at, ending
     FROM fiscalhook_events WHERE position = ?";
 
 /// A note's key in the queue, and the position of one of its events.
@@ -56,7 +56,7 @@ pub fn exchange(db: &Connection, exchange: &Exchange<'_>, now: i64) -> Result<Ex
     let (mut rows, mut records) = (Vec::new(), Vec::new());
     for (place, (note, first)) in search.picks.iter().enumerate() {
         let position = if place < claimed { *first } else { lowest_due(db, note, *first, now)? };
-        let read = |row: &Row<'_>| Ok((event_row(row)?, Found::read(row, 10)?));
+        let read = |row: &Row<'_>| Ok((event_row(row)?, Found::read(row, 11)?));
         let (row, found) = db.prepare_cached(EVENT)?.query_row([position], read)?;
         rows.push((row, found.1.token));
         records.push(found);

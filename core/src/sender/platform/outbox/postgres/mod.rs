@@ -29,6 +29,7 @@ static SCHEMA: Schema = Schema {
         include_str!("../../../../db/postgres/hide-from-http.sql"),
     ],
     oldest_reader: 1,
+    may_create: true,
 };
 
 pub(super) struct PostgresOutbox {

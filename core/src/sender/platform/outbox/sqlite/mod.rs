@@ -20,8 +20,12 @@ use crate::db::{Schema, deadline};
 use crate::sender::platform::model::{Delivery, DeliveryStatus, Endpoint, Page};
 use crate::{Provider, Result};
 
-static SCHEMA: Schema =
-    Schema { name: "outbox", migrations: &[include_str!("sqlite-1.sql")], oldest_reader: 1 };
+static SCHEMA: Schema = Schema {
+    name: "outbox",
+    migrations: &[include_str!("sqlite-1.sql")],
+    oldest_reader: 1,
+    may_create: true,
+};
 
 pub(super) struct SqliteOutbox(Sqlite);
 
