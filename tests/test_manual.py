@@ -1,5 +1,6 @@
 """The snippets of the manual's pages that all languages share."""
 
+import json
 import sqlite3
 from functools import partial
 from types import SimpleNamespace
@@ -79,3 +80,26 @@ def test_the_fiscal_month_is_the_keys_and_not_that_of_utc():
     late = event(accessKey=key, authorizedAt="2026-10-31T22:00:00-03:00")
     assert late.note.authorized_at.month == 11
     assert run("events", 0, event=late)["fiscal_month"] == (2026, 10)
+
+
+def test_reconciling_open_orders(capsys):
+    hooks = receiver()
+    hooks.on("authorized")(lambda event: 1 / int(event.ref))
+
+    def fetch_note(ref):
+        return json.dumps({"id": f"n-{ref}", "externalId": ref, "status": "authorized"})
+
+    run("recovery", 0, hooks=hooks, open_orders=["0", "1", "1"], fetch_note=fetch_note)
+    assert capsys.readouterr().out == "'0' must be reconciled again: handler_failed\n"
+    with pytest.raises(fiscalhook.FiscalhookError, match="not one note"):
+        run("recovery", 0, hooks=hooks, open_orders=["2"], fetch_note=lambda _: b"Bad Gateway")
+
+
+def test_reading_a_history_and_erasing_it(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    for ref in ("PED-1007", "PED-1008"):
+        fiscalhook.Inbox("hooks.db").put(event(externalId=ref), account="loja-1")
+    inbox = run("operations", 0)["inbox"]
+    assert capsys.readouterr().out.endswith("+00:00 authorized queued 0 None\n")
+    run("operations", 1, inbox=inbox)
+    assert inbox.list() == inbox.history("PED-1008") == []

@@ -11,12 +11,13 @@ import fiscalhook
 
 def execute(store, script):
     if store.startswith("postgres://"):
-        sql(store, script.replace("RANDOM_KEY", "sha256(gen_random_uuid()::text::bytea)"))
+        script = script.replace("RANDOM_KEY", "sha256(gen_random_uuid()::text::bytea)")
+        sql(store, script.replace("AS BYTES", "AS bytea"))
         sql(store, "VACUUM ANALYZE")
         sql(store, "CHECKPOINT")
     else:
         with contextlib.closing(sqlite3.connect(store)) as database:
-            script = script.replace("RANDOM_KEY", "randomblob(32)")
+            script = script.replace("RANDOM_KEY", "randomblob(32)").replace("AS BYTES", "AS BLOB")
             database.executescript(f"PRAGMA cache_size = -500000; BEGIN; {script} COMMIT;")
 
 
@@ -38,9 +39,10 @@ def event_copies(count):
     """The copies share a body. A store knows an event and its note by their keys alone."""
     event = (
         "state, token, attempts, due_at, expires_at, received_at, namespace, provider, version,"
-        " signed_at, account, id, type, ref, body, checksum"
+        " signed_at, account, id, type, kind, body, checksum"
     )
-    return copies("fiscalhook_events", event, count, key="RANDOM_KEY", note="RANDOM_KEY")
+    keys = {"key": "RANDOM_KEY", "note": "RANDOM_KEY"}
+    return copies("fiscalhook_events", event, count, **keys, ref="CAST('PED-' || n / 3 AS BYTES)")
 
 
 def with_waiting_events(store, body, count):

@@ -1,7 +1,8 @@
-"""How long `Inbox.counts()` takes with a million events stored."""
+"""How long an operator's calls take with a million events stored."""
 
 import statistics
 import timeit
+from functools import partial
 
 import fill
 
@@ -16,14 +17,21 @@ STORES = {
 }
 
 
+def row(name, call):
+    took = statistics.median(timeit.repeat(call, number=1, repeat=21)) * 1000
+    return [name, f"{took:.1f}", f"< {TARGET_MS}{'' if took < TARGET_MS else ', **missed**'}"]
+
+
 def table(body, engines):
-    rows = [["`counts()` of a million events", "Median, ms", "Target"]]
+    rows = [["Among a million events", "Median, ms", "Target"]]
     for engine, new_store in engines.items():
         store = fill.with_done_events(new_store(), body, 1_000_000)
+        inbox = fiscalhook.Inbox(store)
+        assert len(inbox.history("PED-1007")) == 3
+        rows.append(row(f"{engine}: `history()`", partial(inbox.history, "PED-1007")))
+        erasing = timeit.timeit(partial(inbox.erase, "PED-1007"), number=1) * 1000
+        rows.append([f"{engine}: `erase()` of one note, once", f"{erasing:.0f}", ""])
         for name, change in STORES.items():
             fill.execute(store, f"UPDATE fiscalhook_events SET {change};")
-            times = timeit.repeat(fiscalhook.Inbox(store).counts, number=1, repeat=21)
-            took = statistics.median(times) * 1000
-            verdict = "" if took < TARGET_MS else ", **missed**"
-            rows.append([f"{engine}: {name}", f"{took:.1f}", f"< {TARGET_MS}{verdict}"])
+            rows.append(row(f"{engine}: `counts()`, all {name}", inbox.counts))
     return rows

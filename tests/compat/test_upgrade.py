@@ -81,3 +81,36 @@ def test_supabases_http_roles_get_nothing_from_our_tables():
         sql(server.url, "GRANT ALL ON fiscalhook_events TO authenticated")
         count = "SET ROLE {}; SELECT count(*) FROM fiscalhook_events"
         assert [sql(server.url, count.format(it)) for it in ("authenticated", "app")] == ["0", "1"]
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+def test_the_events_of_version_1_have_a_history_and_can_be_erased(engine, tmp_path):
+    inbox = fiscalhook.Inbox(version_1(engine, tmp_path))
+    told = {ref: inbox.history(ref) for ref in ("P-1", "P-2", "P-3", "P-4", "P-6")}
+    assert {ref: [(it.kind, it.outcome) for it in told[ref]] for ref in told} == {
+        "P-1": [("cancelled", "done")],
+        "P-2": [("authorized", "in_progress")],
+        "P-3": [("rejected", "done")],
+        "P-4": [("authorized", "dead")],
+        "P-6": [("pending", "ignored")],
+    }
+    assert (told["P-3"][0].account, told["P-4"][0].error) == ("ação", "o ERP não respondeu")
+    assert (inbox.erase("P-4"), inbox.erase_account("ação")) == (1, 1)
+    assert inbox.history("P-4") == inbox.history("P-3") == []
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "postgres"])
+def test_a_query_is_news_only_if_version_1_did_not_handle_its_state(engine, tmp_path):
+    store = version_1(engine, tmp_path)
+    kept = archive.contents_of(archive.STORES / f"dedup-1.{engine}.json")
+
+    def reconcile(event, kind):
+        hooks = fiscalhook.Receiver(event["provider"], "secret", store=store, environment="any")
+        hooks.on("*")(lambda event: None)
+        return hooks.reconcile(json.dumps({**event["data"], "status": None}), kind).outcome
+
+    cancellation = kept["claims"]["done"]
+    (dead,) = (it["event"] for it in kept["entries"] if it["state"] == "dead")
+    assert reconcile(cancellation, "cancelled") == "duplicate"
+    assert reconcile(cancellation, "authorized") == "stale"
+    assert [reconcile(dead, "authorized") for _ in range(2)] == ["handled", "duplicate"]

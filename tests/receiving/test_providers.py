@@ -83,7 +83,7 @@ def test_the_manuals_rotation_at_emitza_handles_one_authorization_once(tmp_path,
     monkeypatch.setenv("WEBHOOK_SECRET", "whsec_new")
     monkeypatch.setenv("OLD_WEBHOOK_SECRET", "whsec_old")
     names = {"os": os, "fiscalhook": fiscalhook}
-    exec(code("docs/operations.md", "python"), names)
+    exec(code("docs/operations.md", "python", 2), names)
     hooks, handled = names["hooks"], []
     hooks.on("authorized")(handled.append)
     outcomes = [

@@ -1,24 +1,32 @@
 //! Operates a live inbox.
 
+mod history;
 mod selection;
+mod stats;
+mod table;
 
 use clap::{Args, Subcommand};
 use fiscalhook::{Entry, EntryState, Event, Inbox, StoreOptions};
 use serde_json::{Value, json};
 
+use self::history::{Erase, History};
 use self::selection::Selection;
+use self::stats::Stats;
+use self::table::table;
 use crate::failure::{Failure, Outcome, Result, exit};
-use crate::output::{self, Format, safe};
+use crate::output::{self, Format};
 use crate::progress::Progress;
 
 const EXAMPLES: &str = "Examples:
-  fiscalhook inbox stats --store hooks.db
+  fiscalhook inbox stats --store hooks.db --max-dead 0 --max-due-age 300
+  fiscalhook inbox history --store hooks.db PED-1007
   fiscalhook inbox list --store hooks.db --state dead
   fiscalhook inbox show --store hooks.db cb71def7-68e6-463e-82b0-df2b4605120f
   fiscalhook inbox replay --store hooks.db --all --type nfe.autorizada
-  fiscalhook inbox remove --store hooks.db --all --state unmatched";
+  fiscalhook inbox remove --store hooks.db --all --state unmatched
+  fiscalhook inbox erase --store hooks.db PED-1007";
 
-/// Look into a receiver's inbox, and replay or remove its events
+/// Look into a receiver's inbox, and replay, remove or erase its events
 #[derive(Subcommand)]
 #[command(after_help = EXAMPLES)]
 pub enum Action {
@@ -43,18 +51,21 @@ pub enum Action {
         #[command(flatten)]
         selection: Selection,
     },
+    /// Tell what became of each event of a note
+    History(History),
     /// Make events due now, with all their attempts. With --all, the state is dead unless given
     Replay(Change),
     /// Forget events, so that a resend counts as new. With --all, --state is required
     Remove(Change),
-    /// Count the events in each state
-    #[command(after_help = EXAMPLES)]
-    Stats(Store),
+    /// Erase the personal data of a note or of an account. A resend is then a duplicate
+    Erase(Erase),
+    /// Count the events in each state, and check the counts against limits
+    Stats(Stats),
 }
 
 #[derive(Args)]
 pub struct Store {
-    /// A SQLite file that exists, or a postgres:// URL
+    /// A SQLite file that exists, or a postgres:// or mysql:// URL
     #[arg(long, value_name = "S", env = "FISCALHOOK_STORE", hide_env_values = true)]
     store: String,
     /// The receiver's namespace
@@ -86,7 +97,9 @@ impl Action {
             Self::Show { id, store, selection } => {
                 show(&selection.only(&store.open()?, &id)?, store.format)
             }
-            Self::Stats(store) => stats(&store),
+            Self::History(history) => history.run(),
+            Self::Erase(erase) => erase.run(),
+            Self::Stats(stats) => stats.run(),
             Self::Replay(mut change) => {
                 change.selection.state =
                     change.selection.state.or(change.all.then_some(EntryState::Dead));
@@ -138,7 +151,8 @@ fn list(store: &Store, selection: &Selection, limit: usize) -> Outcome {
         entries.extend((!has_more).then(|| summary(&entry)));
         Ok(!has_more)
     })?;
-    if store.format.json { output::json(&entries) } else { table(&entries) }?;
+    let columns = ["received_at", "state", "attempts", "account", "type", "ref", "id"];
+    if store.format.json { output::json(&entries) } else { table(&columns, &entries) }?;
     if has_more {
         output::note(&format!("these are the first {limit}: raise --limit, or add a filter"));
     }
@@ -161,27 +175,6 @@ fn summary(entry: &Entry) -> Value {
     })
 }
 
-fn table(entries: &[Value]) -> Result<()> {
-    const COLUMNS: [&str; 6] = ["received_at", "state", "attempts", "type", "ref", "id"];
-    /// One long `ref` must not widen every row.
-    const MAX_WIDTH: usize = 40;
-    let cell = |value: &Value| match value {
-        Value::Null => "-".to_owned(),
-        Value::String(text) => safe(text),
-        other => other.to_string(),
-    };
-    let mut rows = vec![COLUMNS.map(str::to_uppercase)];
-    rows.extend(entries.iter().map(|entry| COLUMNS.map(|column| cell(&entry[column]))));
-    let widths: [usize; 6] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count().min(MAX_WIDTH)).max().unwrap_or(0)
-    });
-    rows.iter().try_for_each(|row| {
-        let cells: String =
-            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
-        output::line(cells.trim_end())
-    })
-}
-
 fn show(entry: &Entry, format: Format) -> Outcome {
     if format.json {
         let mut shown = summary(entry);
@@ -197,29 +190,6 @@ fn show(entry: &Entry, format: Format) -> Outcome {
             ("body", Some(bridge::body_text(&entry.event).into())),
         ]);
         output::line(output::event(&entry.event) + &stored)?;
-    }
-    exit(true)
-}
-
-fn stats(store: &Store) -> Outcome {
-    let counts = store.open()?.counts()?;
-    let age = counts.oldest_waiting_age;
-    let states = [
-        ("waiting", counts.waiting),
-        ("held", counts.held),
-        ("dead", counts.dead),
-        ("done", counts.done),
-        ("unmatched", counts.unmatched),
-    ];
-    if store.format.json {
-        let mut report: Value = states.into_iter().collect();
-        report["oldest_waiting_age"] = json!(age.map(|age| age.as_secs_f64()));
-        output::json(report)?;
-    } else {
-        states.iter().try_for_each(|(state, count)| output::line(format!("{state:<11}{count}")))?;
-        if let Some(age) = age {
-            output::line(format!("The oldest waiting event came {} s ago.", age.as_secs()))?;
-        }
     }
     exit(true)
 }

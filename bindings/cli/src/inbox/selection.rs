@@ -38,11 +38,13 @@ impl Selection {
         filter.r#type = self.r#type.as_deref().map(|typed| self.known_spelling(typed));
         filter.r#ref = self.r#ref.clone();
         filter.id = id.map(Into::into);
+        filter.account = self.account.clone();
+        filter.provider = self.provider;
         loop {
             let page = inbox.list(&filter)?;
             let Some(last) = page.last() else { return Ok(()) };
             filter.after = last.position;
-            for entry in page.into_iter().filter(|entry| self.is_of_sender(entry)) {
+            for entry in page {
                 if !each(entry)? {
                     return Ok(());
                 }
@@ -75,13 +77,5 @@ impl Selection {
         let spellings = Vec::from_iter(providers.filter_map(|&it| bridge::event_type(it, typed)));
         let only = spellings.first().filter(|first| spellings.iter().all(|it| it == *first));
         only.map_or(typed, |spelling| spelling).to_owned()
-    }
-
-    fn is_of_sender(&self, Entry { event, .. }: &Entry) -> bool {
-        self.provider.is_none_or(|provider| provider == event.provider())
-            && self
-                .account
-                .as_deref()
-                .is_none_or(|name| name == event.account().unwrap_or_default())
     }
 }
