@@ -3,10 +3,14 @@
 //! This is not public API: it changes with them, in any release.
 
 mod providers;
+#[cfg(feature = "_store")]
+mod relay;
 
 use std::borrow::Cow;
 
 pub use providers::*;
+#[cfg(feature = "_store")]
+pub use relay::*;
 
 pub use crate::clock::{format as format_time, not_unix_seconds, parse as parse_time};
 pub use crate::error::guard;

@@ -19,6 +19,7 @@ import scheme_cases
 from bodies import write_bodies
 from shrink import SHRINK, shrunk
 from support import ROOT
+from support.command import BINARY
 from support.examples import PHP
 from support.servers import PASSWORD, MariaDb, Postgres, Redis, new_database, run
 
@@ -112,6 +113,23 @@ def sender(bodies, engines):
     return ratios.table(ratios.sending(), races(*commands))
 
 
+def relay(bodies, engines):
+    results = races([RUST, "relay", bodies[0], engines["SQLite"](), BINARY])
+    ratio = ratios.Ratio(
+        "SQLite: the relay, 64 senders / bare insert", "relay", "relay", "bare", 0.25
+    )
+    peak = results["relay peak kB"] / 1024
+    memory = [
+        "Its peak memory",
+        f"{peak:.0f} MB",
+        "",
+        "",
+        "",
+        "< 50" + ", **missed**" * (peak >= 50),
+    ]
+    return [*ratios.table([ratio], results), memory]
+
+
 PARTS = {
     "verify": verify,
     "schemes": schemes,
@@ -119,6 +137,7 @@ PARTS = {
     "stores": stores,
     "backlog": backlog,
     "sender": sender,
+    "relay": relay,
     "web": lambda bodies, _: load.table(bodies[0].read_bytes()),
     "growth": growth,
     "reports": lambda bodies, engines: reports.table(bodies[0].read_bytes(), engines),

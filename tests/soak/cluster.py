@@ -11,6 +11,7 @@ from support.command import BINARY, TOKEN, fiscalhook
 from support.deliveries import HEADER, request, signature
 from support.examples import PHP
 from support.processes import Process, free_port, wait_until
+from support.relay import FORWARD_SECRET
 from support.rows import query
 from support.servers import MariaDb, Postgres, new_database
 
@@ -92,7 +93,7 @@ class Shop:
     def __init__(self, cluster, language, deferred, broken=""):
         self.cluster, self.deferred = cluster, deferred
         self.name = f"{language}-{'deferred' if deferred else 'inline'}"
-        directory, port = cluster.directory / self.name, free_port()
+        directory, port, app_port = cluster.directory / self.name, free_port(), free_port()
         self.directory, self.port, self.damaged, self.mended = directory, port, None, 0
         for name in ("failed", "forked", "forked-and-done"):
             (directory / name).mkdir(parents=True)
@@ -102,7 +103,7 @@ class Shop:
             "PRAGMA journal_mode = WAL;"
             "CREATE TABLE runs (id, stale INTEGER, ref, started INTEGER, ended INTEGER);"
             "CREATE TABLE effects (id); CREATE TABLE notes (ref PRIMARY KEY, type);"
-            + first_time_schema("sqlite")
+            "CREATE TABLE seen (webhook_id PRIMARY KEY);" + first_time_schema("sqlite")
         )
         url = f"http://127.0.0.1:{port}/"
         self.webhooks = [
@@ -120,12 +121,16 @@ class Shop:
             "HOME": directory,
             "PHP_CLI_SERVER_WORKERS": 3,
         }
-        gunicorn = [sys.executable, "-m", "gunicorn", "--workers=2", "--threads=4", "shop:app"]
+        if language == "relay":
+            env["FISCALHOOK_SECRET"] = env["SECRETS"].replace(" ", "\n")
+            env["FISCALHOOK_FORWARD_SECRET"] = FORWARD_SECRET
+            cluster.run("receiver", gunicorn("behind_relay", app_port), env, directory)
+        relay = [BINARY, "relay", "--provider=emissornfe", "--environment=homologation"]
+        relay += [f"--store={self.store}", f"--forward=http://127.0.0.1:{app_port}/", "--metrics=0"]
+        relay += ["--include-stale", "--concurrency=4", f"--timeout={LEASE // 2}"]
         server, worker = {
-            "python": (
-                [*gunicorn, f"--bind=127.0.0.1:{port}", f"--pythonpath={APPS}"],
-                [sys.executable, APPS / "shop.py"],
-            ),
+            "relay": ([*relay, f"--listen={port}"], [*relay, "--listen=0"]),
+            "python": (gunicorn("shop", port), [sys.executable, APPS / "shop.py"]),
             "node": (["node", APPS / "shop.js"], ["node", APPS / "shop.js", "work"]),
             "php": (
                 [*PHP, "-q", "-S", f"127.0.0.1:{port}", APPS / "shop.php"],
@@ -201,6 +206,11 @@ class Shop:
         with contextlib.suppress(TimeoutError):
             wait_until(lambda: not stuck(), "the last children")
         return len(forked), stuck()
+
+
+def gunicorn(module, port):
+    options = ["--workers=2", "--threads=4", f"--bind=127.0.0.1:{port}", f"--pythonpath={APPS}"]
+    return [sys.executable, "-m", "gunicorn", *options, f"{module}:app"]
 
 
 def is_running(pid):

@@ -13,7 +13,7 @@ from support.probes import LANGUAGES
 from . import checker, plan
 from .cluster import LEASE, Cluster, Shop
 
-EVERY_SHOP = list(itertools.product(LANGUAGES, (False, True)))
+EVERY_SHOP = [*itertools.product(LANGUAGES, (False, True)), ("relay", True)]
 PUBLISHERS = 8
 
 
@@ -68,11 +68,7 @@ def crash(cluster, role, random):
     if role == "database":
         cluster.server.crash()
     else:
-        victim = random.choice([service for service in cluster.services if service.role == role])
-        victim.crash()
-        if role == "dispatcher":
-            # It would refuse to start if the database went down first.
-            victim.process.wait_for(lambda: "listening" in victim.process.output, "it to listen")
+        random.choice([service for service in cluster.services if service.role == role]).crash()
 
 
 def settle(shop, deadline, shops):

@@ -14,15 +14,17 @@ class Server(ThreadingHTTPServer):
 
 @contextlib.contextmanager
 def sink(answer=lambda headers, body: 200, tls=None):
-    """Serves `answer`, which gives a status, or that and a body. Has `url` and `requests`."""
+    """Serves `answer`, which gives a status or (status, body, *headers). It keeps `requests`."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             server.requests.append((self.headers, body))
             reply = answer(self.headers, body)
-            status, text = reply if isinstance(reply, tuple) else (reply, b"ok")
+            status, text, *headers = reply if isinstance(reply, tuple) else (reply, b"ok")
             self.send_response(status)
+            for header in headers:
+                self.send_header(*header)
             self.send_header("Content-Length", str(len(text)))
             self.end_headers()
             self.wfile.write(text)

@@ -1,5 +1,6 @@
 //! How a command ends badly: with one line on standard error.
 
+use std::fmt::Display;
 use std::process::ExitCode;
 
 use fiscalhook::ErrorClass;
@@ -24,6 +25,11 @@ impl Failure {
 
     pub fn usage(message: impl ToString) -> Self {
         Self { status: WRONG_USAGE, ..Self::new(message) }
+    }
+
+    /// Says where the mistake is.
+    pub fn at(self, place: impl Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
     }
 
     pub fn report(self) -> ExitCode {

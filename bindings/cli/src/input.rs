@@ -57,8 +57,7 @@ impl Secret {
     pub fn read(&self) -> Result<String> {
         let secret = match &self.secret_file {
             // The path is not repeated, in case it is the secret itself.
-            Some(path) => String::from_utf8(read_as(path, "the secret file")?)
-                .map_err(|_| Failure::usage("the secret file is not UTF-8 text"))?,
+            Some(path) => read_text(path, "the secret file")?,
             None => std::env::var("FISCALHOOK_SECRET").unwrap_or_default(),
         };
         let missing = "there is no secret: set FISCALHOOK_SECRET, or pass --secret-file";
@@ -92,6 +91,12 @@ pub fn time(text: &str) -> fiscalhook::Result<Timestamp> {
 /// A file's bytes, or with `-` those of standard input.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     read_as(path, &path.display().to_string())
+}
+
+/// A file's text. Messages call it by `name`.
+pub fn read_text(path: &Path, name: &str) -> Result<String> {
+    String::from_utf8(read_as(path, name)?)
+        .map_err(|_| Failure::usage(format!("{name} is not UTF-8 text")))
 }
 
 fn read_as(path: &Path, name: &str) -> Result<Vec<u8>> {

@@ -5,11 +5,13 @@ mod failure;
 mod inbox;
 mod input;
 mod listen;
+mod metrics;
 mod migrate;
 mod output;
 mod poster;
 mod progress;
 mod recover;
+mod relay;
 mod send;
 mod serve;
 mod server;
@@ -51,6 +53,7 @@ enum Command {
     Inbox(inbox::Action),
     Migrate(migrate::Migrate),
     Recover(recover::Recover),
+    Relay(relay::Relay),
     Serve(serve::Serve),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  source <(fiscalhook completions bash)")]
@@ -78,6 +81,7 @@ fn run() -> Outcome {
         Command::Inbox(command) => command.run(),
         Command::Migrate(command) => command.run(),
         Command::Recover(command) => server::block_on(command.run()),
+        Command::Relay(command) => server::block_on(command.run()),
         Command::Serve(command) => server::block_on(command.run()),
         Command::Completions { shell } => {
             // The generator would panic on a closed pipe.

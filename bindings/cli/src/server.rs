@@ -1,23 +1,41 @@
-//! What `serve` and `listen` share: a port, a clean stop, and bodies read within limits.
+//! What all of the command's servers share: a port, limits on each client, and a clean stop.
 
+use std::collections::VecDeque;
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::body::Bytes;
+use axum::body::{Bytes, HttpBody};
 use axum::extract::Request;
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_LENGTH;
-use axum::serve::ListenerExt;
-use tokio::net::TcpListener;
+use axum::serve::Listener;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::oneshot;
-use tokio::time::{sleep, timeout};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use tokio::time::timeout;
 
 use crate::failure::{Failure, Outcome, Result};
 use crate::output;
 
-/// For a body to arrive, and for requests in progress to end after a signal.
+/// Half of the usual limit of 1,024 open files. The rest is for the store and outgoing requests.
+const MAX_CONNECTIONS: u32 = 512;
+
+/// For a request's headers to arrive, which also limits how long a connection stays idle.
+const HEADER_TIME: Duration = Duration::from_secs(5);
+const MAX_HEADER_BYTES: usize = 64 << 10;
+
+/// For a body to arrive, and for a request in progress to end once its connection must close.
 const PATIENCE: Duration = Duration::from_secs(15);
+
+/// Bodies over this size take turns, so that strangers cannot fill the memory with them.
+const SMALL_BODY: u64 = 64 << 10;
+static LARGE_BODIES: Semaphore = Semaphore::const_new(16);
 
 pub fn block_on(command: impl Future<Output = Outcome>) -> Outcome {
     let runtime =
@@ -29,13 +47,20 @@ pub fn block_on(command: impl Future<Output = Outcome>) -> Outcome {
 }
 
 /// Takes `HOST:PORT`, or a port alone for loopback.
-pub async fn bind(address: &str) -> Result<TcpListener> {
-    let address = address.trim();
-    let bound = match address.trim_start_matches(':').parse::<u16>() {
-        Ok(port) => TcpListener::bind(("127.0.0.1", port)).await,
-        Err(_) => TcpListener::bind(address).await,
+pub fn resolve(address: &str) -> Result<Vec<SocketAddr>> {
+    let found = match address.trim().trim_start_matches(':').parse::<u16>() {
+        Ok(port) => ("127.0.0.1", port).to_socket_addrs(),
+        Err(_) => address.trim().to_socket_addrs(),
     };
-    bound.map_err(|error| Failure::usage(format!("cannot listen on {address}: {error}")))
+    found.map(Vec::from_iter).map_err(|error| cannot_listen(address, &error))
+}
+
+pub async fn bind(address: &str) -> Result<TcpListener> {
+    TcpListener::bind(&resolve(address)?[..]).await.map_err(|error| cannot_listen(address, &error))
+}
+
+fn cannot_listen(address: &str, error: &io::Error) -> Failure {
+    Failure::usage(format!("cannot listen on {}: {error}", address.trim()))
 }
 
 /// Serves until SIGTERM, SIGINT or `quit`, and lets the requests in progress end.
@@ -44,31 +69,85 @@ pub async fn run(
     router: Router,
     quit: impl Future<Output = ()>,
 ) -> Result<()> {
-    let [terminate, interrupt] = [SignalKind::terminate(), SignalKind::interrupt()].map(signal);
-    let (mut terminate, mut interrupt) =
-        (terminate.map_err(Failure::new)?, interrupt.map_err(Failure::new)?);
+    let signalled = stop_signal()?;
     output::note(&format!("listening on http://{}", listener.local_addr().map_err(Failure::new)?));
+    serve(listener, router, async {
+        tokio::select! { () = signalled => {}, () = quit => {} }
+    })
+    .await;
+    Ok(())
+}
 
-    let (stop, stopped) = oneshot::channel::<()>();
-    let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
-    let serving =
-        axum::serve(listener, router).with_graceful_shutdown(async { drop(stopped.await) });
-    let stopping = async {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {}, () = quit => {} }
-        drop(stop);
-        sleep(PATIENCE).await;
-    };
-    tokio::select! { served = serving => served.map_err(Failure::new), () = stopping => Ok(()) }
+/// Ends at the first SIGTERM or SIGINT after this call.
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let mut terminate = signal(SignalKind::terminate()).map_err(Failure::new)?;
+    let mut interrupt = signal(SignalKind::interrupt()).map_err(Failure::new)?;
+    Ok(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    })
+}
+
+/// Serves until `stop`, and lets the requests in progress end.
+pub async fn serve(listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS as usize));
+    tokio::select! { () = accept(listener, router, &places) => {}, () = stop => {} }
+    drop(places.acquire_many(MAX_CONNECTIONS).await);
+}
+
+async fn accept(mut listener: TcpListener, router: Router, places: &Arc<Semaphore>) {
+    // Oldest first. Dropping one asks its connection to close.
+    let mut open = VecDeque::<oneshot::Sender<()>>::new();
+    loop {
+        let (socket, _) = Listener::accept(&mut listener).await;
+        open.retain(|connection| !connection.is_closed());
+        // When all places are taken the oldest give way, so silent clients keep nobody out.
+        let place = loop {
+            if places.available_permits() == 0 {
+                open.pop_front();
+            }
+            let wait = timeout(Duration::from_millis(1), Arc::clone(places).acquire_owned());
+            if let Ok(Ok(place)) = wait.await {
+                break place;
+            }
+        };
+        let (keep_open, must_close) = oneshot::channel();
+        open.push_back(keep_open);
+        tokio::spawn(answer(socket, router.clone(), must_close, place));
+    }
+}
+
+async fn answer(
+    socket: TcpStream,
+    router: Router,
+    must_close: oneshot::Receiver<()>,
+    _place: OwnedSemaphorePermit,
+) {
+    let _ = socket.set_nodelay(true);
+    let mut connection = pin!(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(HEADER_TIME)
+            .max_buf_size(MAX_HEADER_BYTES)
+            .serve_connection(TokioIo::new(socket), TowerToHyperService::new(router))
+    );
+    // A connection's error is its client's, and is not worth a line that strangers could flood.
+    tokio::select! { biased; _ = &mut connection => return, _ = must_close => {} }
+    connection.as_mut().graceful_shutdown();
+    let _ = timeout(PATIENCE, connection).await;
 }
 
 /// A request's body, or the status that refuses it.
 pub async fn body(request: Request, limit: usize) -> std::result::Result<Bytes, StatusCode> {
-    let declared =
-        request.headers().get(CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse().ok());
-    if declared.is_some_and(|length: u64| length > limit as u64) {
+    let size = request.body().size_hint();
+    if size.lower() > limit as u64 {
         return Err(StatusCode::PAYLOAD_TOO_LARGE);
     }
-    let read = timeout(PATIENCE, axum::body::to_bytes(request.into_body(), limit)).await;
+    let read = async {
+        let is_small = size.exact().is_some_and(|size| size <= SMALL_BODY);
+        let _turn = if is_small { None } else { Some(LARGE_BODIES.acquire().await) };
+        axum::body::to_bytes(request.into_body(), limit).await
+    };
+    let read = timeout(PATIENCE, read).await.map_err(|_| StatusCode::REQUEST_TIMEOUT)?;
     // The only other way to fail is that the client has gone, and then nobody reads the status.
-    read.map_err(|_| StatusCode::REQUEST_TIMEOUT)?.map_err(|_| StatusCode::PAYLOAD_TOO_LARGE)
+    read.map_err(|_| StatusCode::PAYLOAD_TOO_LARGE)
 }

@@ -74,6 +74,8 @@ pub struct Engine {
     inbox: Result<Inbox>,
     /// Whether it queues events in memory, and has yet to say so.
     must_warn: AtomicBool,
+    /// Whether a worker's latest call to the store succeeded.
+    pub(crate) is_worker_connected: AtomicBool,
 }
 
 /// A copy of what verifying needs from a request, which may first have to wait for its secrets.
@@ -109,8 +111,17 @@ impl Engine {
         let dedup = Dedup::with_options(&store, options)?;
         let (inbox, routes) = (dedup.inbox(), RwLock::default());
         let must_warn = (deferred && dedup.is_in_memory()).into();
-        let engine =
-            Self { checks, secrets, environment, routes, deferred, dedup, inbox, must_warn };
+        let engine = Self {
+            checks,
+            secrets,
+            environment,
+            routes,
+            deferred,
+            dedup,
+            inbox,
+            must_warn,
+            is_worker_connected: false.into(),
+        };
         if deferred {
             engine.inbox()?;
         }

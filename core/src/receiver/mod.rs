@@ -64,7 +64,7 @@ type SecretsLookup = Box<dyn Fn(&str) -> Result<Vec<String>, HandlerError> + Sen
 /// # Ok::<(), fiscalhook::Error>(())
 /// ```
 pub struct Receiver {
-    engine: Arc<Engine>,
+    pub(crate) engine: Arc<Engine>,
     find_secrets: Option<SecretsLookup>,
     find_environment: Option<EnvironmentLookup>,
     handlers: Vec<Handler>,
@@ -171,7 +171,7 @@ impl Receiver {
         Ok(self)
     }
 
-    fn drive(&self, mut task: Task) -> Option<Reply> {
+    pub(crate) fn drive(&self, mut task: Task) -> Option<Reply> {
         loop {
             match task.next_step() {
                 Step::FindAccount => unreachable!("in Rust, the caller names the account"),

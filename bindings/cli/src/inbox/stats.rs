@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{EXAMPLES, Store};
 use crate::failure::{Outcome, Result, exit};
+use crate::metrics::{self, states};
 use crate::output;
 
 #[derive(Args)]
@@ -30,7 +31,7 @@ impl Stats {
     pub fn run(self) -> Outcome {
         let counts = self.store.open()?.counts()?;
         match (self.prometheus, self.store.format.json) {
-            (true, _) => output::line(prometheus(&counts, &self.store.namespace)),
+            (true, _) => output::line(metrics::of_inbox(&counts, &self.store.namespace).trim_end()),
             (_, true) => output::json(as_json(&counts)),
             _ => print(&counts),
         }?;
@@ -53,16 +54,6 @@ impl Stats {
     }
 }
 
-fn states(counts: &Counts) -> [(&'static str, u64); 5] {
-    [
-        ("waiting", counts.waiting),
-        ("held", counts.held),
-        ("dead", counts.dead),
-        ("done", counts.done),
-        ("unmatched", counts.unmatched),
-    ]
-}
-
 fn print(counts: &Counts) -> Result<()> {
     for (state, count) in states(counts).into_iter().chain([("due", counts.due)]) {
         output::line(format!("{state:<11}{count}"))?;
@@ -82,33 +73,4 @@ fn as_json(counts: &Counts) -> Value {
     report["oldest_waiting_age"] = json!(counts.oldest_waiting_age.map(|age| age.as_secs_f64()));
     report["oldest_due_age"] = json!(counts.oldest_due_age.map(|age| age.as_secs_f64()));
     report
-}
-
-/// An age is 0 when there is no such event, so that its series never vanishes.
-fn prometheus(counts: &Counts, namespace: &str) -> String {
-    let escaped = namespace.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
-    let namespace = format!("namespace=\"{escaped}\"");
-    let heading = |name, help| format!("# HELP {name} {help}\n# TYPE {name} gauge");
-    let seconds = |age: Option<Duration>| age.unwrap_or_default().as_secs_f64();
-
-    let mut lines = vec![heading("fiscalhook_events", "Stored events in each state.")];
-    lines.extend(states(counts).map(|(state, count)| {
-        format!("fiscalhook_events{{{namespace},state=\"{state}\"}} {count}")
-    }));
-    for (name, help, value) in [
-        ("fiscalhook_due_events", "Waiting events that are not backing off.", counts.due as f64),
-        (
-            "fiscalhook_oldest_due_age_seconds",
-            "How long the oldest due event has been ready for a worker.",
-            seconds(counts.oldest_due_age),
-        ),
-        (
-            "fiscalhook_oldest_waiting_age_seconds",
-            "How long ago the oldest waiting event arrived.",
-            seconds(counts.oldest_waiting_age),
-        ),
-    ] {
-        lines.extend([heading(name, help), format!("{name}{{{namespace}}} {value}")]);
-    }
-    lines.join("\n")
 }

@@ -1,10 +1,11 @@
 //! How long to wait before a request is made again, and when to give up.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use bridge::Answer;
 
 use crate::output;
+use crate::poster::retry_after;
 
 /// With no `Retry-After`, the waits add up to about two minutes.
 const MAX_WAITS: u32 = 8;
@@ -29,7 +30,7 @@ impl Backoff {
             return Err(format!("gave up after {} tries: {why}", MAX_WAITS + 1));
         }
         let growth = 1 << self.waits;
-        let asked = answer.retry_after.as_deref().and_then(retry_after);
+        let asked = retry_after(answer);
         let wait = asked.unwrap_or(FIRST_WAIT * growth).max(SHORTEST_WAIT * growth);
         if wait > LONGEST_WAIT {
             let seconds = wait.as_secs();
@@ -40,13 +41,4 @@ impl Backoff {
         tokio::time::sleep(wait).await;
         Ok(())
     }
-}
-
-/// The header has either seconds or a date.
-fn retry_after(value: &str) -> Option<Duration> {
-    if let Ok(seconds) = value.parse() {
-        return Duration::try_from_secs_f64(seconds).ok();
-    }
-    let date = httpdate::parse_http_date(value).ok()?;
-    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
 }

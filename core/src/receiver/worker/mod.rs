@@ -95,9 +95,7 @@ impl Worker {
         if engines.is_empty() {
             return Err(Error::config("work needs at least one receiver"));
         }
-        if !(1..=MAX_CONCURRENCY).contains(&settings.concurrency) {
-            return Err(Error::config(format!("concurrency must be from 1 to {MAX_CONCURRENCY}")));
-        }
+        check_concurrency(settings.concurrency)?;
         Ok(Self {
             settings,
             sources: engines.iter().map(Source::new).collect(),
@@ -220,6 +218,14 @@ impl Worker {
     fn attempts(&self) -> impl Iterator<Item = &Arc<Attempt>> {
         self.sources.iter().flat_map(|source| &source.attempts)
     }
+}
+
+/// Checks a worker's number of slots.
+pub fn check_concurrency(concurrency: usize) -> Result<()> {
+    if !(1..=MAX_CONCURRENCY).contains(&concurrency) {
+        return Err(Error::config(format!("concurrency must be from 1 to {MAX_CONCURRENCY}")));
+    }
+    Ok(())
 }
 
 impl Summary {

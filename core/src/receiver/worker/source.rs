@@ -1,6 +1,7 @@
 //! One receiver of a worker: the events that it holds, and when its store is next called.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::IDLE_PAUSE;
@@ -85,6 +86,7 @@ impl Source {
     }
 
     pub fn wait_out(&mut self, outage: Error) {
+        self.engine().is_worker_connected.store(false, Relaxed);
         self.context.report_problem(Subject::Store, Problem::Outage(outage));
         self.state = State::Down(Instant::now() + OUTAGE_PAUSE);
     }
@@ -101,6 +103,7 @@ impl Source {
             true => State::Busy,
             false => State::Drained(Instant::now() + IDLE_PAUSE),
         };
+        self.engine().is_worker_connected.store(true, Relaxed);
         self.context.report_store();
         for (attempt, recorded) in ended.iter().zip(exchanged.ended) {
             attempt.report(&mut self.context, recorded);

@@ -3,7 +3,9 @@
 mod backlog;
 mod events;
 mod race;
+mod relay;
 mod sender;
+mod sink;
 mod stores;
 
 const SECRET: &str = "whsec_only_for_tests";
@@ -20,6 +22,7 @@ fn main() {
         }
         ["sender", body, store] => sender::against_client(body, store),
         ["hanging", body, quiet, crowded] => sender::beside_hanging(body, [quiet, crowded]),
+        ["relay", body, store, command] => relay::against_bare(body, store, command),
         _ => panic!("run this through `make bench`"),
     }
 }

@@ -3,7 +3,6 @@
 use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,6 +14,7 @@ use tokio::task::JoinSet;
 
 use crate::SECRET;
 use crate::race::{contender, race};
+use crate::sink::Sink;
 use crate::stores::{engine, one_thread};
 
 const LAP: usize = 4096;
@@ -22,28 +22,7 @@ const LAP: usize = 4096;
 const IN_FLIGHT: usize = 32;
 const PUBLISHERS: usize = 64;
 
-/// Answers 200 at once, and reports when each request came.
-struct Sink {
-    url: String,
-    arrivals: Receiver<Instant>,
-}
-
 impl Sink {
-    fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}/", listener.local_addr().unwrap());
-        let (arrived, arrivals) = mpsc::channel();
-        let take = move |_: axum::body::Bytes| async move { arrived.send(Instant::now()).unwrap() };
-        listener.set_nonblocking(true).unwrap();
-        thread::spawn(move || {
-            one_thread().block_on(async {
-                let listener = tokio::net::TcpListener::from_std(listener).unwrap();
-                axum::serve(listener, axum::Router::new().fallback(take)).await.unwrap();
-            });
-        });
-        Self { url, arrivals }
-    }
-
     /// The seconds for each request of a lap that `send` makes, which must arrive once each.
     fn time(&self, send: impl FnOnce()) -> f64 {
         let start = Instant::now();

@@ -72,13 +72,13 @@ pub fn one_thread() -> Runtime {
     runtime::Builder::new_current_thread().enable_all().build().unwrap()
 }
 
-type Insert = Box<dyn FnMut(&Event)>;
+pub type Insert = Box<dyn FnMut(&Event)>;
 
 const CREATE: &str = "CREATE TABLE bare (id TEXT PRIMARY KEY, body BYTEA)";
 const INSERT: &str = "INSERT INTO bare VALUES ($1, $2)";
 
 /// A prepared insert of the id and the body, in a commit of its own.
-fn bare_insert(store: &str) -> Insert {
+pub fn bare_insert(store: &str) -> Insert {
     match engine(store) {
         "postgres" => bare_postgres(store),
         "mysql" => bare_mysql(store),

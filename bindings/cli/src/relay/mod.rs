@@ -1,0 +1,75 @@
+//! A deferred receiver whose handler is a POST to an app in any language.
+
+mod file;
+mod flags;
+mod forward;
+mod intake;
+mod monitor;
+mod receivers;
+mod settings;
+
+use std::future::pending;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use fiscalhook::WorkOptions;
+use tokio::sync::oneshot;
+
+use self::flags::Flags;
+use self::monitor::Monitor;
+use crate::failure::{Failure, Outcome, exit};
+use crate::{output, server};
+
+const EXAMPLES: &str = "Environment:
+  FISCALHOOK_SECRET          The provider's secret or token
+  FISCALHOOK_FORWARD_SECRET  What your app checks. Make one with: echo whsec_$(openssl rand -base64 32)
+  FISCALHOOK_STORE           The store, unless it is given
+
+Examples:
+  fiscalhook relay --provider focusnfe --environment production --store relay.db \\
+      --listen 8790 --forward http://127.0.0.1:8000/fiscal
+  fiscalhook relay --config relay.toml";
+
+/// Verify and store each event, then forward it to your app in order, with retries
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Relay {
+    /// A TOML file with any number of routes, in place of the other options
+    #[arg(long, value_name = "FILE", exclusive = true)]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Relay {
+    pub async fn run(self) -> Outcome {
+        let _ = env_logger::builder().filter_level(log::LevelFilter::Warn).try_init();
+        let settings = match &self.config {
+            Some(path) => file::read(path),
+            None => self.flags.settings(),
+        }?;
+        let monitor = Arc::new(Monitor::new(&settings)?);
+        let receivers = receivers::build(&settings, &monitor)?;
+
+        let public = server::bind(&settings.listen).await?;
+        let private = server::bind(&settings.metrics).await.map_err(|it| it.at("metrics"))?;
+        let address = private.local_addr().map_err(Failure::new)?;
+        output::note(&format!("/health and /metrics are on http://{address}"));
+        tokio::spawn(server::serve(private, monitor.router(receivers.clone()), pending()));
+
+        let intake = intake::router(&settings.routes, &receivers);
+        let (stop, (running, ended)) = (Arc::new(AtomicBool::new(false)), oneshot::channel::<()>());
+        let stopping = Arc::clone(&stop);
+        let worker = tokio::task::spawn_blocking(move || {
+            let _running = running;
+            let options = WorkOptions::default().concurrency(settings.concurrency).stop(&stopping);
+            fiscalhook::work(&Vec::from_iter(receivers.values().map(Arc::as_ref)), options)
+        });
+        // With no worker, accepted events would only pile up.
+        let served = server::run(public, intake, async { drop(ended.await) }).await;
+        stop.store(true, Relaxed);
+        worker.await.map_err(Failure::new)??;
+        served.and(exit(true))
+    }
+}
