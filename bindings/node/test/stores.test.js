@@ -44,9 +44,9 @@ for (const name of ['sqlite', 'postgres', 'mysql']) {
     assert.deepEqual(await inbox.list({ after: entry.position }), []);
 
     assert.equal(await inbox.replay(entry.event), true);
-    const { oldestWaitingAge, ...counts } = await inbox.counts();
-    assert.deepEqual(counts, { waiting: 1, held: 0, dead: 0, done: 0, unmatched: 0 });
-    assert.equal(typeof oldestWaitingAge, 'number');
+    const { oldestWaitingAge, oldestDueAge, ...counts } = await inbox.counts();
+    assert.deepEqual(counts, { waiting: 1, held: 0, dead: 0, done: 0, unmatched: 0, due: 1 });
+    assert.ok(oldestDueAge !== null && oldestDueAge <= oldestWaitingAge);
     assert.deepEqual([await inbox.remove(event), await inbox.remove(event)], [true, false]);
   });
 }

@@ -66,7 +66,7 @@ final class EventTest extends TestCase
 
     public function testDumpsAndLoopsShowEveryProperty(): void
     {
-        self::assertCount(17, get_object_vars(self::event()));
+        self::assertCount(18, get_object_vars(self::event()));
         self::assertCount(19, (array) self::event()->note);
         $event = self::event(id: 'a');
         $event->kind;

@@ -57,7 +57,7 @@ def test_the_inbox_lists_counts_replays_and_removes(store):
     with inbox.next() as claim:
         assert (claim.event.body, claim.attempts) == (sample.body, 1)
     empty = {"waiting": 0, "held": 0, "dead": 0, "unmatched": 0, "oldest_waiting_age": None}
-    assert inbox.counts() == {**empty, "done": 1}
+    assert inbox.counts() == {**empty, "done": 1, "due": 0, "oldest_due_age": None}
     assert [inbox.remove(entry.event) for _ in range(2)] == [True, False]
 
 
