@@ -20,6 +20,7 @@ lint-python: $(PY_BUILD)/installed
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(PYTHON) -m mypy --strict bindings/python/python/fiscalhook examples/flask/{app,software_house}.py
+	$(PYTHON) -m mypy --strict scripts/build-release
 	$(PYTHON) -m mypy.stubtest fiscalhook._native
 
 example-python: $(PY_EXAMPLE)/.ready

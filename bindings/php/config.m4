@@ -1,4 +1,4 @@
-dnl For phpize, and so for PIE. Cargo does the building: see Makefile.frag.
+dnl For phpize. Cargo does the building: see Makefile.frag.
 
 PHP_ARG_ENABLE([fiscalhook], [whether to enable fiscalhook],
   [AS_HELP_STRING([--enable-fiscalhook], [Enable fiscalhook])], [yes])

@@ -55,11 +55,15 @@ def test_every_way_to_load_it(site, repository, source):
         assert_receives(["node", "app.js"], free_port(), site)
 
 
-def test_the_prebuilt_packages_of_a_release(site, tmp_path):
-    (addon,) = ROOT.glob("bindings/node/*.node")
-    run("node", ROOT / "bindings/node/pack-prebuilt.js", tmp_path, addon)
-    install(site, "--offline", *tmp_path.glob("*.tgz"))
-    assert not list(site.glob("node_modules/fiscalhook/**/*.node"))
+def test_a_releases_tarball_installs_alone_and_finds_the_addon_that_loads(site, tmp_path):
+    (built,) = ROOT.glob("bindings/node/*.node")
+    # As on Alpine, the first addon that is tried is for the other C library.
+    unloadable, addon = tmp_path / built.name, tmp_path / f"{built.stem}-musl.node"
+    unloadable.write_bytes(b"not for this system")
+    addon.write_bytes(built.read_bytes())
+    run("node", ROOT / "bindings/node/pack-release.js", tmp_path, unloadable, addon)
+    (tarball,) = tmp_path.glob("*.tgz")
+    install(site, "--offline", tarball)
     manifest = json.loads((site / "node_modules/fiscalhook/package.json").read_text())
-    assert list(manifest["optionalDependencies"]) == [addon.stem.replace(".", "-")]
+    assert [key for key in manifest if "ependencies" in key or key == "scripts"] == []
     assert output(site, "app.cjs") == ["7", "handled"]

@@ -1,4 +1,3 @@
-import json
 import shutil
 import subprocess
 
@@ -41,9 +40,11 @@ def test_one_command_installs_it_for_the_cli_and_fpm(site, clone, tmp_path, monk
 
 def test_the_route_that_pie_takes(site, clone, tmp_path):
     source = clone / "bindings/php"
-    manifest = json.loads((source / "composer.json").read_text())
-    assert manifest["type"] == "php-ext"
-    for command in ("composer validate --no-check-publish", "phpize", "./configure", "make"):
+    for command in (
+        f"root/**/{manifest['php-ext']['extension-name']}.sophpize",
+        "./configure",
+        "make",
+    ):
         run(*command.split(), cwd=source)
     run("make", "install", f"INSTALL_ROOT={tmp_path}/root", cwd=source)
     assert run("git", "status", "--porcelain", cwd=clone) == ""

@@ -2,32 +2,15 @@
 
 // Loads the addon, and makes its functions throw the public error classes.
 
-const { existsSync } = require('node:fs');
 const { types } = require('node:util');
 
-const file = require('./addon-path.js');
 const errors = require('./errors.js');
+const loadAddon = require('./load-addon.js');
 
 /** @import { Addon, Failure } from './addon.js' */
 
 /** @type {(value: unknown) => value is Promise<[Failure | null, unknown]>} */
 const isPromise = /** @type {never} */ (types.isPromise);
-
-/** @returns {Addon} */
-function load() {
-  try {
-    // A release keeps each platform's addon in a package of its own.
-    const prebuilt = `fiscalhook-${process.platform}-${process.arch}`;
-    return require(existsSync(file) ? file : prebuilt);
-  } catch (cause) {
-    throw new Error(
-      `fiscalhook could not load ${file}. Install a tarball built for ${process.platform}-` +
-        `${process.arch}, or install from the git repository with Rust present and install ` +
-        'scripts allowed. With a bundler, mark fiscalhook as external.',
-      { cause },
-    );
-  }
-}
 
 /** @param {unknown} thrown */
 function publicError(thrown) {
@@ -60,6 +43,7 @@ function withPublicErrors(call) {
   };
 }
 
-const calls = Object.entries(load()).map(([name, call]) => [name, withPublicErrors(call)]);
+const addon = /** @type {Addon} */ (loadAddon());
+const calls = Object.entries(addon).map(([name, call]) => [name, withPublicErrors(call)]);
 
 module.exports = { .../** @type {Addon} */ (Object.fromEntries(calls)), publicError };
