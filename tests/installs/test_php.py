@@ -38,18 +38,14 @@ def test_one_command_installs_it_for_the_cli_and_fpm(site, clone, tmp_path, monk
         assert [endpoint.send(sent), endpoint.send(sent)] == [(200, "handled"), (200, "duplicate")]
 
 
-def test_the_route_that_pie_takes(site, clone, tmp_path):
+def test_phpize_builds_and_installs_it(site, clone, tmp_path):
     source = clone / "bindings/php"
-    for command in (
-        f"root/**/{manifest['php-ext']['extension-name']}.sophpize",
-        "./configure",
-        "make",
-    ):
-        run(*command.split(), cwd=source)
+    for command in ("phpize", "./configure", "make"):
+        run(command, cwd=source)
     run("make", "install", f"INSTALL_ROOT={tmp_path}/root", cwd=source)
     assert run("git", "status", "--porcelain", cwd=clone) == ""
 
-    (extension,) = tmp_path.glob(f"root/**/{manifest['php-ext']['extension-name']}.so")
+    (extension,) = tmp_path.glob("root/**/fiscalhook.so")
     shutil.copytree(source / "lib", site / "vendor")
     assert_page_works(site, ["php", "-d", f"extension={extension}"])
 
