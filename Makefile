@@ -19,7 +19,7 @@ PYTHON := $(VENV)/bin/python
 LANGUAGES := rust python node php
 BINDINGS := python node php
 
-include $(LANGUAGES:%=make/%.mk) make/cli.mk make/bench.mk make/checks.mk
+include $(LANGUAGES:%=make/%.mk) make/cli.mk make/bench.mk make/checks.mk make/platforms.mk
 
 .PHONY: dist demo test lint clean examples libraries test-across test-installs build-packages test-packages
 
@@ -42,7 +42,7 @@ test: test-packages
 	scripts/compare-vector-runs $(FISCALHOOK_VECTOR_REPORT)
 
 test-across: dist examples example-platform $(PY_BUILD)/installed $(NODE_SQLITE) build/php-psr/psr.so
-	scripts/with-servers $(PYTHON) -m pytest tests --ignore tests/installs
+	scripts/with-servers $(PYTHON) -m pytest tests --ignore tests/installs --ignore tests/platforms
 
 # Apart from `test`, because each install from source compiles the core again.
 test-installs: test-packages dist $(NODE_TOOLS)

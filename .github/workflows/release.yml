@@ -1,5 +1,5 @@
-# Builds the prebuilt packages for a version tag, and attaches them to a draft release.
-# It publishes to no registry.
+# Builds every file for a version tag, and attaches them to a draft release. It publishes to the
+# registries only when the repository variable PUBLISH is "true": see docs/contributing.md.
 name: release
 
 on:
@@ -10,74 +10,118 @@ permissions:
   contents: read
 
 jobs:
-  packages:
+  platforms:
     strategy:
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-14]
+        include:
+          - { name: linux-x64, os: ubuntu-24.04 }
+          - { name: linux-arm64, os: ubuntu-24.04 }
+          - { name: linux-x64-musl, os: ubuntu-24.04 }
+          - { name: linux-arm64-musl, os: ubuntu-24.04 }
+          - { name: win32-x64, os: ubuntu-24.04 }
+          - { name: darwin-arm64, os: macos-15 }
+          - { name: darwin-x64, os: macos-15 }
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 20
-      - name: Build the wheel
-        uses: PyO3/maturin-action@v1
-        with:
-          manylinux: "2_28"
-          args: --release --locked --manifest-path bindings/python/Cargo.toml --out dist --target-dir target-wheel
-      - name: Build the Node addon and the command
-        run: |
-          mkdir out && cp dist/*.whl out
-          node bindings/node/build.js && node --eval "require('./')" && cp bindings/node/*.node out
-          cargo build --locked --release --package fiscalhook-cli
-          tar -czf "out/fiscalhook-$RUNNER_OS-$RUNNER_ARCH.tar.gz" -C target/release fiscalhook
+      - uses: actions/checkout@v5
+      - if: matrix.name == 'win32-x64'
+        run: sudo apt-get update && sudo apt-get install --yes gcc-mingw-w64-x86-64
+      - run: scripts/build-release ${{ matrix.name }}
       - uses: actions/upload-artifact@v4
         with:
-          name: packages-${{ matrix.os }}
-          path: out
+          name: files-${{ matrix.name }}
+          path: dist/release
 
   php:
     strategy:
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-14]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15]
         php: ["8.2", "8.3", "8.4", "8.5"]
     runs-on: ${{ matrix.os }}
-    env:
-      NAME: fiscalhook-php${{ matrix.php }}-nts
+    # Debian 12's glibc is older than the runner's, so the extension loads on more systems.
+    container: ${{ startsWith(matrix.os, 'ubuntu') && format('php:{0}-bookworm', matrix.php) || '' }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: shivammathur/setup-php@v2
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - uses: dtolnay/rust-toolchain@stable
+      - if: runner.os == 'Linux'
+        run: apt-get update && apt-get install --yes libclang-dev python3-venv
+      - if: runner.os == 'macOS'
+        uses: shivammathur/setup-php@v2
         with:
           php-version: ${{ matrix.php }}
       - run: |
-          make dist-php
+          scripts/build-release php
           php -d "extension=$PWD/dist/fiscalhook.so" --ri fiscalhook
-          mkdir out && tar -czf "out/$NAME-$RUNNER_OS-$RUNNER_ARCH.tar.gz" -C dist fiscalhook.so php
       - uses: actions/upload-artifact@v4
         with:
-          name: php-${{ matrix.php }}-${{ matrix.os }}
-          path: out
+          name: files-php-${{ matrix.php }}-${{ matrix.os }}
+          path: dist/release
 
-  release:
-    needs: [packages, php]
-    runs-on: ubuntu-22.04
+  draft:
+    needs: [platforms, php]
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
         with:
-          path: out
+          pattern: files-*
+          path: dist/release
           merge-multiple: true
-      - uses: PyO3/maturin-action@v1
-        with:
-          command: sdist
-          args: --manifest-path bindings/python/Cargo.toml --out out
-      - name: Pack for npm
-        run: node bindings/node/pack-prebuilt.js out out/*.node && rm out/*.node
+      - run: scripts/build-release sdist npm && rm dist/release/*.node
       - name: Draft the release
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          (cd out && sha256sum -- * > ../SHA256SUMS)
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes out/* SHA256SUMS
+          (cd dist/release && sha256sum -- * > ../SHA256SUMS)
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dist/release/* dist/SHA256SUMS
+      - uses: actions/upload-artifact@v4
+        with:
+          name: release
+          path: dist/release
+
+  # Trusted publishing: each registry checks this workflow's identity, so no token is stored.
+  publish:
+    if: vars.PUBLISH == 'true'
+    needs: draft
+    runs-on: ubuntu-24.04
+    environment: publish
+    permissions:
+      contents: read
+      id-token: write
+    strategy:
+      fail-fast: false
+      matrix:
+        registry: [pypi, npm, crates]
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v5
+        with:
+          name: release
+          path: dist/release
+
+      - if: matrix.registry == 'pypi'
+        run: mkdir dist/pypi && cp dist/release/*.whl dist/release/fiscalhook-[0-9]*.tar.gz dist/pypi
+      - if: matrix.registry == 'pypi'
+        uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          packages-dir: dist/pypi
+
+      - if: matrix.registry == 'npm'
+        uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - if: matrix.registry == 'npm'
+        run: npm publish ./dist/release/fiscalhook-*.tgz
+
+      - if: matrix.registry == 'crates'
+        id: crates
+        uses: rust-lang/crates-io-auth-action@v1
+      - if: matrix.registry == 'crates'
+        run: cargo publish --locked --package fiscalhook
+        env:
+          CARGO_REGISTRY_TOKEN: ${{ steps.crates.outputs.token }}

@@ -17,7 +17,10 @@ for (const name of ['LICENSE', 'README.md', ...manifest.files]) {
   if (!name.endsWith('.node')) fs.cpSync(path.join(ROOT, name), path.join(stage, name), { recursive: true });
 }
 for (const addon of addons) fs.copyFileSync(addon, path.join(stage, 'bindings/node', path.basename(addon)));
-// Its only script compiles the addon.
-fs.writeFileSync(path.join(stage, 'package.json'), JSON.stringify({ ...manifest, scripts: undefined }, null, 2));
+// Its only script compiles the addon. Trusted publishing requires the repository that the workflow runs in.
+const { GITHUB_REPOSITORY } = process.env;
+const repository = GITHUB_REPOSITORY && { type: 'git', url: `git+https://github.com/${GITHUB_REPOSITORY}.git` };
+const released = { ...manifest, scripts: undefined, repository };
+fs.writeFileSync(path.join(stage, 'package.json'), JSON.stringify(released, null, 2));
 execFileSync('npm', ['pack', '--silent', '--pack-destination', destination], { cwd: stage });
 fs.rmSync(stage, { recursive: true });
