@@ -1,12 +1,15 @@
 """The snippets of the manual's pages that all languages share."""
 
 import json
+import re
 import sqlite3
 from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from support import ROOT
 from support.manual import code
+from support.servers import run as output
 
 import fiscalhook
 
@@ -103,3 +106,19 @@ def test_reading_a_history_and_erasing_it(capsys, monkeypatch, tmp_path):
     assert capsys.readouterr().out.endswith("+00:00 authorized queued 0 None\n")
     run("operations", 1, inbox=inbox)
     assert inbox.list() == inbox.history("PED-1008") == []
+
+
+def test_every_link_within_the_manual_leads_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings}
+
+    broken = []
+    for name in output("git", "ls-files", "*.md", cwd=ROOT).splitlines():
+        page = ROOT / name
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            document = target / "README.md" if target.is_dir() else target
+            if not target.exists() or (anchor and anchor not in anchors(document)):
+                broken.append(f"{name}: {path}#{anchor}")
+    assert broken == []

@@ -50,9 +50,8 @@ def test_every_way_to_load_it(site, repository, source):
     for program in ("app.cjs", "app.mjs", "typed.cjs", "typed.mjs", "thread.cjs", "out/bundle.js"):
         assert output(site, program) == ["7", "handled"], program
 
-    for page in ("README.md", "docs/node.md"):
-        (site / "app.js").write_text(code(page, "js"))
-        assert_receives(["node", "app.js"], free_port(), site)
+    (site / "app.js").write_text(code("docs/node.md", "js"))
+    assert_receives(["node", "app.js"], free_port(), site)
 
 
 def test_a_releases_tarball_installs_alone_and_finds_the_addon_that_loads(site, tmp_path):

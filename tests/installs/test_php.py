@@ -11,14 +11,14 @@ from support.processes import Process, free_port
 from support.servers import run
 
 
-def write_page(site, page="README.md"):
+def write_page(site):
     (site / "public").mkdir(exist_ok=True)
-    (site / "public/index.php").write_text(code(page, "php"))
+    (site / "public/index.php").write_text(code("docs/php.md", "php"))
 
 
-def assert_page_works(site, php, page="README.md"):
+def assert_page_works(site, php):
     port = free_port()
-    write_page(site, page)
+    write_page(site)
     assert_receives([*php, "-S", f"127.0.0.1:{port}", "-t", "public"], port, site)
 
 
@@ -28,8 +28,7 @@ def test_one_command_installs_it_for_the_cli_and_fpm(site, clone, tmp_path, monk
     run("make", "install-php", cwd=clone)
     shutil.copytree(clone / "dist/php", site / "vendor")
     shutil.rmtree(clone)
-    for page in ("README.md", "docs/php.md"):
-        assert_page_works(site, ["php"], page)
+    assert_page_works(site, ["php"])
 
     port, sent = free_port(), production_delivery()
     with Process(fpm_command(tmp_path, port, workers=2), {"WEBHOOK_SECRET": SECRET}) as fpm:

@@ -21,7 +21,7 @@ def assert_page_works(site, page):
 def test_the_wheel_runs_every_quick_start(site):
     (wheel,) = ROOT.glob("dist/fiscalhook-*.whl")
     install(site, wheel)
-    for page in ("README.md", "docs/python.md", "docs/primeiros-passos.md"):
+    for page in ("README.md", "docs/python.md"):
         assert_page_works(site, page)
     sample = code("bindings/python/README.md", "python")
     output = run(site / ".venv/bin/python", "-c", sample, cwd=site)

@@ -1,4 +1,4 @@
-"""The README's PHP script, with no php.ini, never acknowledges an event that it lost."""
+"""The manual's PHP script, with no php.ini, never acknowledges an event that it lost."""
 
 import http.client
 import json
@@ -14,7 +14,7 @@ from support.probes import fpm_command
 from support.processes import Process, free_port
 from support.servers import program, run
 
-SCRIPT = code("README.md", "php")
+SCRIPT = code("docs/php.md", "php")
 LOAD, MAKE, RESPOND = "require __DIR__", "$hooks = new", "$hooks->respond();"
 EXTENSION = ["-d", f"extension={ROOT}/dist/fiscalhook.so"]
 CUT = "cut short"
@@ -53,7 +53,7 @@ class Server:
         self.process.wait_for_port(self.port)
 
     def write(self, *insertions):
-        """The README's script, with each (place, code) put in ahead of that place."""
+        """The manual's script, with each (place, code) put in ahead of that place."""
         script = SCRIPT
         for place, inserted in insertions:
             assert place in script
