@@ -227,6 +227,8 @@ class MariaDb(Server):
             f"--port={self.port}", "--skip-name-resolve", "--max-connections=300",
             f"--datadir={self.directory}/data", f"--socket={self.directory}/socket",
             f"--init-file={self.directory}/init.sql",
+            # A server that starts deletes the temporary tables of any other in its directory.
+            f"--tmpdir={self.directory}",
         ]  # fmt: skip
 
     def is_ready(self):
