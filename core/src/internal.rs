@@ -86,7 +86,10 @@ mod stores {
     pub use crate::receiver::report::{Failure, Report};
     pub use crate::receiver::task::{Step, Task};
     pub use crate::receiver::worker::{Watchdog, WorkStep, Worker, WorkerSettings};
-    pub use crate::store::{keep_stores_open, migrate};
+    pub use crate::store::{
+        AccountTrouble, Activity, HourlyCount, Inspected, Inspector, Tally, Troubles, Unfinished,
+        keep_stores_open, migrate,
+    };
     use crate::{
         Claim, Environment, Error, Inbox, Provider, ReceiverBuilder, Result, StoreOptions,
     };

@@ -81,7 +81,7 @@ impl HistoryOutcome {
         }
     }
 
-    fn of(record: Record, now: i64) -> Self {
+    pub(super) fn of(record: Record, now: i64) -> Self {
         match (record.state, record.ending) {
             (Done, Ending::HANDLED) => Self::Handled,
             (Done, Ending::STALE) => Self::Stale,
@@ -128,7 +128,7 @@ pub(super) struct HistoryRow {
 }
 
 impl HistoryRow {
-    fn into_entry(self) -> HistoryEntry {
+    pub fn into_entry(self) -> HistoryEntry {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let r#type = text(&self.r#type);
         let kind = self.kind.as_deref().and_then(Kind::named);

@@ -24,7 +24,7 @@ const STREAK: usize = 64;
 /// [`Dedup`](crate::Dedup) on the same store and namespace.
 #[derive(Debug, Clone)]
 pub struct Inbox {
-    ledger: Ledger,
+    pub(super) ledger: Ledger,
     memory: Arc<Memory>,
 }
 

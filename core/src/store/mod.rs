@@ -11,6 +11,7 @@ mod exchange;
 mod handle;
 mod history;
 mod inbox;
+mod inspector;
 mod ledger;
 mod options;
 mod outcome;
@@ -27,6 +28,9 @@ pub(crate) use self::exchange::{Exchanged, Found};
 pub use self::handle::{keep_stores_open, migrate};
 pub use self::history::{HistoryEntry, HistoryOutcome};
 pub use self::inbox::Inbox;
+pub use self::inspector::{
+    AccountTrouble, Activity, HourlyCount, Inspected, Inspector, Tally, Troubles, Unfinished,
+};
 use self::ledger::Ledger;
 pub use self::options::StoreOptions;
 pub use self::outcome::Outcome;

@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use super::Filter;
 use super::history::{HistoryRow, Search};
+use super::inspector::queries::Queries;
 use super::ledger::Ledger;
 use super::policy::{Decision, Operation, Request};
 use super::row::{CountRow, EntryRow, EventRow};
@@ -86,6 +87,10 @@ pub(super) trait Driver: Send + Sync {
         _search: Search<'_>,
         _deadline: Instant,
     ) -> Result<Vec<HistoryRow>> {
+        Err(no_inbox())
+    }
+
+    fn inspection(&self) -> Result<&dyn Queries> {
         Err(no_inbox())
     }
 

@@ -11,7 +11,7 @@ use crate::store::row::CountRow;
 pub const HOUR: i64 = 3_600_000;
 
 /// The hour under which the events that never expire are counted.
-const NEVER: i64 = 1 << 53;
+pub const NEVER: i64 = 1 << 53;
 
 /// By namespace, hour and state.
 #[derive(Default)]

@@ -34,6 +34,7 @@ CREATE TABLE IF NOT EXISTS fiscalhook_events (
     unfinished_note VARBINARY(64) AS (IF(body IS NOT NULL AND state < 3, note, NULL)) STORED,
     sweep_at BIGINT AS (IF(body IS NULL OR state >= 3, expires_at, NULL)) STORED,
     retry_at BIGINT AS (IF(body IS NOT NULL AND state = 0 AND (attempts > 0 OR put_off_at > 0), due_at, NULL)) STORED,
+    dead_account VARBINARY(8) AS (IF(body IS NOT NULL AND state = 2, UNHEX(LEFT(SHA2(account, 256), 16)), NULL)) STORED,
     -- A history is found by its reference, or by the provider's id for a note that has none.
     reference VARBINARY(64) AS (LEFT(COALESCE(note_id, ref), 64)) STORED,
     -- An event with no version sorts last, out of the way of a search for the lowest.
@@ -43,7 +44,8 @@ CREATE TABLE IF NOT EXISTS fiscalhook_events (
     KEY queued (queued_in, state, received_at),
     KEY of_note (queue_key, due_at),
     KEY unfinished (unfinished_note, sort_version),
-    KEY retry (retry_at, namespace),
+    -- It also finds an account's dead events, which have no `retry_at`. That saves every write an index.
+    KEY retry (retry_at, namespace, dead_account),
     KEY by_reference (reference),
     KEY expiry (sweep_at)
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;

@@ -6,6 +6,7 @@
 
 mod circle;
 mod counts;
+mod inspection;
 mod queue;
 mod reading;
 mod reports;
@@ -25,6 +26,7 @@ use crate::db::mysql::{Mysql, Script};
 use crate::db::{Batcher, Schema};
 use crate::store::Filter;
 use crate::store::history::{HistoryRow, Search};
+use crate::store::inspector::queries::Queries;
 use crate::store::policy::{Decision, Request};
 use crate::store::row::{CountRow, EntryRow};
 
@@ -117,6 +119,10 @@ impl Driver for MysqlDriver {
 
     fn counts(&self, namespace: &str, deadline: Instant) -> Result<Vec<CountRow>> {
         self.database.run(deadline, async |db| counts::read(db, namespace).await)
+    }
+
+    fn inspection(&self) -> Result<&dyn Queries> {
+        Ok(self)
     }
 
     fn history(

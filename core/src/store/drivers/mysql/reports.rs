@@ -50,13 +50,7 @@ pub async fn history(
 ) -> Result<Vec<HistoryRow>, Fault> {
     let (index, chosen) = match search {
         Search::Reference(r#ref, account) => {
-            let (r#ref, account) =
-                (Hex(r#ref), account.map(|it| format!("AND account = {}", Hex(it))));
-            let chosen = format!(
-                "reference = LEFT({ref}, 64) AND COALESCE(note_id, ref) = {ref} {} ORDER BY position",
-                account.unwrap_or_default()
-            );
-            ("by_reference", chosen)
+            ("by_reference", format!("{} ORDER BY position", of_reference(r#ref, account)))
         }
         Search::Account(account, after) => {
             let account = Hex(account);
@@ -69,12 +63,29 @@ pub async fn history(
         }
     };
     let query = format!(
-        "SELECT `key`, note, provider, account, id, type, kind, last_error, received_at, position, {NOW},
-             state, token, attempts, due_at, expires_at, body IS NOT NULL, put_off_at, ending
-         FROM fiscalhook_events FORCE INDEX ({index}) WHERE namespace = {} AND {chosen}",
+        "SELECT {} FROM fiscalhook_events FORCE INDEX ({index}) WHERE namespace = {} AND {chosen}",
+        history_columns(),
         Hex(namespace)
     );
-    let read = |mut row: Row| HistoryRow {
+    Ok(db.report(query).await?.iter_mut().map(history_row).collect())
+}
+
+pub fn of_reference(r#ref: &str, account: Option<&str>) -> String {
+    let (r#ref, account) = (Hex(r#ref), account.map(|it| format!("AND account = {}", Hex(it))));
+    let account = account.unwrap_or_default();
+    format!("reference = LEFT({ref}, 64) AND COALESCE(note_id, ref) = {ref} {account}")
+}
+
+/// The columns that [`history_row`] reads.
+pub fn history_columns() -> String {
+    format!(
+        "`key`, note, provider, account, id, type, kind, last_error, received_at, position, {NOW},
+         state, token, attempts, due_at, expires_at, body IS NOT NULL, put_off_at, ending"
+    )
+}
+
+pub fn history_row(row: &mut Row) -> HistoryRow {
+    HistoryRow {
         key: row.bytes(),
         note_key: row.optional_bytes(),
         provider: row.text(),
@@ -87,6 +98,5 @@ pub async fn history(
         position: row.number(),
         now: row.number(),
         record: Record::from_numbers(row.numbers()),
-    };
-    Ok(db.report(query).await?.into_iter().map(read).collect())
+    }
 }

@@ -99,10 +99,14 @@ impl QueueRow {
         Self {
             namespace: request.namespace.as_bytes().into(),
             provider: request.event.provider().as_str().into(),
-            // It leaves room for the bit that the circle of accounts adds.
-            account: checksum(account.as_bytes(), &[]) & (i64::MAX >> 1),
+            account: account_digest(account),
             stored: None,
             rest: None,
         }
     }
+}
+
+/// An account as the queue holds it. It leaves room for the bit that the circle of accounts adds.
+pub fn account_digest(account: &str) -> i64 {
+    checksum(account.as_bytes(), &[]) & (i64::MAX >> 1)
 }

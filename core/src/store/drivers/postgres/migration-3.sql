@@ -14,6 +14,9 @@ ALTER TABLE fiscalhook_events
 CREATE INDEX fiscalhook_events_reference ON fiscalhook_events ((substr(coalesce(note_id, ref), 1, 64)));
 CREATE INDEX fiscalhook_events_retry ON fiscalhook_events (namespace, due_at)
     WHERE body IS NOT NULL AND state = 0 AND (attempts > 0 OR put_off_at > 0);
+-- An account may be too long for an index. The sum is an order that no other index has.
+CREATE INDEX fiscalhook_events_dead ON fiscalhook_events (namespace, sha256(account), (position + 0))
+    WHERE body IS NOT NULL AND state = 2;
 
 -- A state that was seen and never finished gets the record that says so, for a query to find.
 INSERT INTO fiscalhook_notes

@@ -1,5 +1,6 @@
 //! The PostgreSQL driver. Most of its statements are the functions in the migrations.
 
+mod inspection;
 mod queue;
 mod reports;
 mod rows;
@@ -20,6 +21,7 @@ use crate::db::postgres::{BEGIN, Postgres};
 use crate::db::{Batcher, Schema};
 use crate::store::Filter;
 use crate::store::history::{HistoryRow, Search};
+use crate::store::inspector::queries::Queries;
 use crate::store::policy::{Decision, Request};
 use crate::store::row::{CountRow, EntryRow};
 
@@ -110,6 +112,10 @@ impl Driver for PostgresDriver {
 
     fn counts(&self, namespace: &str, deadline: Instant) -> Result<Vec<CountRow>> {
         self.database.run(deadline, async |client| reports::counts(client, namespace).await)
+    }
+
+    fn inspection(&self) -> Result<&dyn Queries> {
+        Ok(self)
     }
 
     fn history(

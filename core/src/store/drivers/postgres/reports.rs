@@ -3,7 +3,7 @@
 use tokio_postgres::types::Type;
 use tokio_postgres::{Client, Row};
 
-use super::rows::{Parameter, event_row, get};
+use super::rows::{Parameter, event_row, get, numbers};
 use crate::db::postgres::Fault;
 use crate::store::Filter;
 use crate::store::history::{ERASE_PAGE, HistoryRow, Search};
@@ -27,18 +27,19 @@ const LIST: &str = "
 const COUNTS: &str =
     "SELECT * FROM fiscalhook_counts_of($1) UNION ALL SELECT * FROM fiscalhook_due_of($1, $2)";
 
-const HISTORY: &str = "
+/// The columns that [`history_row`] reads.
+pub const HISTORY: &str = "
     SELECT key, note, provider, account, id, type, kind, last_error, received_at, position,
         (SELECT fiscalhook_now()),
-        state, token, attempts, due_at, expires_at, (body IS NOT NULL)::int::bigint, put_off_at, ending
-    FROM fiscalhook_events";
+        state, token, attempts, due_at, expires_at, (body IS NOT NULL)::int::bigint, put_off_at, ending";
 /// The sum keeps the planner from reading the whole table in the order of another index.
 const OF_REFERENCE: &str = "
+    FROM fiscalhook_events
     WHERE substr(coalesce(note_id, ref), 1, 64) = substr($2, 1, 64) AND coalesce(note_id, ref) = $2
         AND namespace = $1 AND ($3 IS NULL OR account = $3)
     ORDER BY position + 0";
-const OF_ACCOUNT: &str =
-    "WHERE namespace = $1 AND account = $2 AND position > $3 ORDER BY position LIMIT $4";
+const OF_ACCOUNT: &str = "
+    FROM fiscalhook_events WHERE namespace = $1 AND account = $2 AND position > $3 ORDER BY position LIMIT $4";
 
 pub async fn list(
     client: &Client,
@@ -107,11 +108,7 @@ pub async fn history(
     }
 }
 
-fn history_row(row: &Row) -> Result<HistoryRow> {
-    let mut numbers = [0; 8];
-    for (column, number) in (11..).zip(&mut numbers) {
-        *number = get(row, column)?;
-    }
+pub fn history_row(row: &Row) -> Result<HistoryRow> {
     Ok(HistoryRow {
         key: get(row, 0)?,
         note_key: get(row, 1)?,
@@ -124,11 +121,11 @@ fn history_row(row: &Row) -> Result<HistoryRow> {
         received_at: get(row, 8)?,
         position: get(row, 9)?,
         now: get(row, 10)?,
-        record: Record::from_numbers(numbers),
+        record: Record::from_numbers(numbers(row, 11)?),
     })
 }
 
-async fn query<T>(
+pub async fn query<T>(
     client: &Client,
     query: &str,
     values: &[Parameter<'_>],

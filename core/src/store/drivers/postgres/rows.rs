@@ -21,6 +21,14 @@ pub fn get<'a, T: FromSql<'a>>(row: &'a Row, column: usize) -> Result<T> {
     row.try_get(column).map_err(unavailable)
 }
 
+pub fn numbers<const N: usize>(row: &Row, first: usize) -> Result<[i64; N]> {
+    let mut numbers = [0; N];
+    for (column, number) in (first..).zip(&mut numbers) {
+        *number = get(row, column)?;
+    }
+    Ok(numbers)
+}
+
 /// Reads the first eleven columns, which are in the order of the fields.
 pub fn event_row(row: &Row) -> Result<EventRow> {
     Ok(EventRow {

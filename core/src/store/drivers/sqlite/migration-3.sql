@@ -13,6 +13,8 @@ ALTER TABLE fiscalhook_events ADD COLUMN note_id BLOB;
 CREATE INDEX fiscalhook_events_reference ON fiscalhook_events (substr(coalesce(note_id, ref), 1, 64));
 CREATE INDEX fiscalhook_events_retry ON fiscalhook_events (namespace, due_at)
     WHERE body IS NOT NULL AND state = 0 AND (attempts > 0 OR put_off_at > 0);
+CREATE INDEX fiscalhook_events_dead ON fiscalhook_events (namespace, account)
+    WHERE body IS NOT NULL AND state = 2;
 
 -- A state that was seen and never finished gets the record that says so, for a query to find.
 INSERT OR IGNORE INTO fiscalhook_notes

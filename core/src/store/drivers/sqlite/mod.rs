@@ -2,6 +2,7 @@
 //! finished.
 
 mod changes;
+mod inspection;
 mod queue;
 mod reports;
 mod rows;
@@ -18,6 +19,7 @@ use crate::db::sqlite::Sqlite;
 use crate::db::{Batcher, Schema};
 use crate::store::Filter;
 use crate::store::history::{HistoryRow, Search};
+use crate::store::inspector::queries::Queries;
 use crate::store::policy::{Decision, Request};
 use crate::store::row::{CountRow, EntryRow};
 
@@ -122,6 +124,10 @@ impl Driver for SqliteDriver {
 
     fn counts(&self, namespace: &str, deadline: Instant) -> Result<Vec<CountRow>> {
         self.database.read(deadline, |db| reports::counts(db, namespace, self.now()))
+    }
+
+    fn inspection(&self) -> Result<&dyn Queries> {
+        Ok(self)
     }
 
     fn history(

@@ -49,17 +49,17 @@ const OLDEST_DUE: &str = "
     SELECT NULL, 0, ?1 - min(ready_at) FROM fiscalhook_queue INDEXED BY fiscalhook_queue_ready
     WHERE namespace = ?2 AND provider = ?3 AND ready_at <= ?1";
 
-const HISTORY: &str = "
+/// The columns that [`history_row`] reads.
+pub const HISTORY: &str = "
     SELECT key, note, provider, account, id, type, kind, last_error, received_at, position,
-        state, token, attempts, due_at, expires_at, body IS NOT NULL, put_off_at, ending
-    FROM fiscalhook_events";
+        state, token, attempts, due_at, expires_at, body IS NOT NULL, put_off_at, ending";
 const OF_REFERENCE: &str = "
-    INDEXED BY fiscalhook_events_reference
+    FROM fiscalhook_events INDEXED BY fiscalhook_events_reference
     WHERE substr(coalesce(note_id, ref), 1, 64) = substr(?2, 1, 64) AND coalesce(note_id, ref) = ?2
         AND namespace = ?1 AND (?3 IS NULL OR account = ?3)
     ORDER BY position";
-const OF_ACCOUNT: &str =
-    "WHERE namespace = ?1 AND account = ?2 AND position > ?3 ORDER BY position LIMIT ?4";
+const OF_ACCOUNT: &str = "
+    FROM fiscalhook_events WHERE namespace = ?1 AND account = ?2 AND position > ?3 ORDER BY position LIMIT ?4";
 
 pub fn list(db: &Connection, namespace: &str, filter: &Filter, now: i64) -> Result<Vec<EntryRow>> {
     let Filter { state, r#type, r#ref, id, account, provider, after, limit } = filter;
@@ -97,23 +97,7 @@ pub fn history(
     search: Search<'_>,
     now: i64,
 ) -> Result<Vec<HistoryRow>> {
-    let read = |row: &Row<'_>| {
-        let required = |column| bytes(row, column).map(Option::unwrap_or_default);
-        Ok(HistoryRow {
-            key: required(0)?,
-            note_key: bytes(row, 1)?,
-            provider: text(row, 2)?.unwrap_or_default(),
-            account: required(3)?,
-            id: required(4)?,
-            r#type: required(5)?,
-            kind: text(row, 6)?,
-            last_error: text(row, 7)?,
-            received_at: row.get(8)?,
-            position: row.get(9)?,
-            now,
-            record: Record::from_numbers(numbers(row, 10)?),
-        })
-    };
+    let read = |row: &Row<'_>| history_row(row, now);
     match search {
         Search::Reference(r#ref, account) => {
             let values = (namespace, r#ref.as_bytes(), account.map(str::as_bytes));
@@ -124,4 +108,22 @@ pub fn history(
             query(db, &format!("{HISTORY} {OF_ACCOUNT}"), values, read)
         }
     }
+}
+
+pub fn history_row(row: &Row<'_>, now: i64) -> Result<HistoryRow> {
+    let required = |column| bytes(row, column).map(Option::unwrap_or_default);
+    Ok(HistoryRow {
+        key: required(0)?,
+        note_key: bytes(row, 1)?,
+        provider: text(row, 2)?.unwrap_or_default(),
+        account: required(3)?,
+        id: required(4)?,
+        r#type: required(5)?,
+        kind: text(row, 6)?,
+        last_error: text(row, 7)?,
+        received_at: row.get(8)?,
+        position: row.get(9)?,
+        now,
+        record: Record::from_numbers(numbers(row, 10)?),
+    })
 }
