@@ -68,6 +68,17 @@ impl Secret {
     }
 }
 
+/// The token that a server asks for. If none is set, one is made up and printed.
+pub fn token() -> Result<String> {
+    let given = std::env::var("FISCALHOOK_TOKEN").unwrap_or_default();
+    if !given.trim().is_empty() {
+        return Ok(given.trim().to_owned());
+    }
+    let token = bridge::random_hex::<24>()?;
+    output::line(format!("FISCALHOOK_TOKEN={token}"))?;
+    Ok(token)
+}
+
 #[derive(clap::Args)]
 pub struct Clock {
     /// The time to use as now: Unix seconds, or such as 2026-10-04T15:50:12-03:00

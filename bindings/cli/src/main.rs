@@ -1,6 +1,7 @@
 //! The `fiscalhook` command. Each subcommand is a module.
 
 mod check;
+mod console;
 mod failure;
 mod inbox;
 mod input;
@@ -51,6 +52,7 @@ enum Command {
     Listen(listen::Listen),
     #[command(subcommand)]
     Inbox(inbox::Action),
+    Console(console::Console),
     Migrate(migrate::Migrate),
     Recover(recover::Recover),
     Relay(relay::Relay),
@@ -79,6 +81,7 @@ fn run() -> Outcome {
         Command::Check(command) => server::block_on(command.run()),
         Command::Listen(command) => server::block_on(command.run()),
         Command::Inbox(command) => command.run(),
+        Command::Console(command) => server::block_on(command.run()),
         Command::Migrate(command) => command.run(),
         Command::Recover(command) => server::block_on(command.run()),
         Command::Relay(command) => server::block_on(command.run()),

@@ -16,8 +16,8 @@ use tokio::sync::oneshot;
 
 use self::dialect::Dialect;
 use crate::failure::{Failure, Outcome, Result, exit};
-use crate::input::Platform;
-use crate::{output, server};
+use crate::input::{Platform, token};
+use crate::server;
 
 const EXAMPLES: &str = "Environment:
   FISCALHOOK_TOKEN       The API's bearer token. Without it, one is made up and printed
@@ -91,14 +91,4 @@ impl Serve {
         }
         Ok(builder.open()?)
     }
-}
-
-fn token() -> Result<String> {
-    let given = std::env::var("FISCALHOOK_TOKEN").unwrap_or_default();
-    if !given.trim().is_empty() {
-        return Ok(given.trim().to_owned());
-    }
-    let token = bridge::random_hex::<24>()?;
-    output::line(format!("FISCALHOOK_TOKEN={token}"))?;
-    Ok(token)
 }
