@@ -4,9 +4,21 @@ import contextlib
 import sqlite3
 
 from support.deliveries import SECRET
-from support.servers import sql
+from support.servers import is_mysql, sql
 
 import fiscalhook
+
+# On the other stores, triggers write these.
+MARIADB_QUEUE_AND_COUNTS = """
+    INSERT INTO fiscalhook_queue
+    SELECT `key`, namespace, provider,
+        CAST(CONV(LEFT(SHA2(account, 256), 16), 16, 10) AS UNSIGNED) & ((1 << 62) - 1),
+        due_at, position
+    FROM fiscalhook_events IGNORE INDEX (queued) WHERE state = 0;
+    REPLACE INTO fiscalhook_counts
+    SELECT namespace, 1 << 53, state, 16, count(*)
+    FROM fiscalhook_events WHERE state < 3 GROUP BY 1, 3;
+"""
 
 
 def execute(store, script):
@@ -56,6 +68,31 @@ def with_done_events(store, body, count):
     note = "mark, token, held_until, expires_at"
     execute(store, event_copies(count) + copies("fiscalhook_notes", note, count, key="RANDOM_KEY"))
     return store
+
+
+def with_accounts(store, body, count, state, accounts):
+    """Each event was due an hour ago. `state` is an expression of its number, `n`."""
+    inbox_of_one(store, body).next().complete()
+    same = (
+        "token, attempts, expires_at, received_at, namespace, provider, version, signed_at, id,"
+        " type, kind, body"
+    )
+    text = "CONCAT('{}', {})" if is_mysql(store) else "CAST('{}' || {} AS BYTES)"
+    # Keys in order make the fill several times as fast. No page reads more than one by its key.
+    different = {
+        "`key`" if is_mysql(store) else "key": text.format("event-", "(n + 10000000)"),
+        "account": text.format("shop-", f"(n % {accounts})"),
+        "ref": text.format("PED-", "floor(n / 3)" if is_mysql(store) else "(n / 3)"),
+        "state": state,
+        "due_at": "due_at - 3600000",
+    }
+    script = copies("fiscalhook_events", same, count, **different)
+    if is_mysql(store):
+        numbers = f"(SELECT seq AS n FROM seq_2_to_{count}) AS copies;"
+        insert = script[script.index("INSERT") :].replace("copies;", numbers)
+        sql(store, insert + MARIADB_QUEUE_AND_COUNTS)
+    else:
+        execute(store, script)
 
 
 def with_due_deliveries(store, count):

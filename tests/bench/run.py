@@ -9,6 +9,7 @@ import uuid
 from pathlib import Path
 
 import chart
+import console
 import fill
 import footprint
 import load
@@ -34,7 +35,7 @@ def races(*commands):
 
 @contextlib.contextmanager
 def with_mariadb(engines):
-    """Only some parts take it: it has no sender, and `fill` cannot write its queue."""
+    """Only some parts take it: it has no sender, and most of `fill` cannot write its queue."""
 
     def new_store():
         name = f"test_{uuid.uuid4().hex}"
@@ -130,6 +131,11 @@ def relay(bodies, engines):
     return [*ratios.table([ratio], results), memory]
 
 
+def pages(bodies, engines):
+    with with_mariadb(engines) as all_engines:
+        return console.table(bodies[0].read_bytes(), all_engines)
+
+
 PARTS = {
     "verify": verify,
     "schemes": schemes,
@@ -141,6 +147,7 @@ PARTS = {
     "web": lambda bodies, _: load.table(bodies[0].read_bytes()),
     "growth": growth,
     "reports": lambda bodies, engines: reports.table(bodies[0].read_bytes(), engines),
+    "console": pages,
     "memory": lambda bodies, engines: footprint.table(bodies[0].read_bytes(), engines),
     "worker-memory": lambda bodies, _: footprint.worker_table(bodies[0].read_bytes(), OUTPUT),
 }
