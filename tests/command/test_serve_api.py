@@ -83,6 +83,28 @@ def test_a_webhook_from_creation_to_removal(api):
     assert secret not in api.output
 
 
+def test_what_get_returned_can_be_patched_back(api):
+    webhook = api.register(UNUSED, eventos=["nfe.autorizada"], descricao="ERP")
+    path = f"/webhooks/{webhook['id']}"
+    paused = api.call("GET", path)[1] | {"ativo": False}
+    schema = api.call("GET", "/openapi.json")[1]["components"]["schemas"]["Changes"]
+    jsonschema.validate(paused, schema)
+    assert api.call("PATCH", path, paused) == (200, paused)
+    assert api.call("PATCH", path, {"id": "other", "criado_em": "never"}) == (200, paused)
+    # Ignoring a secret would leave its caller believing that it was set.
+    assert api.call("PATCH", path, {"segredo": "whsec_mine"})[0] == 422
+
+
+def test_only_emitza_lets_a_webhook_list_the_test_event(api, emitza):
+    with sink() as server:
+        webhook = emitza.register(server.url, events=["webhook.test"])
+        assert webhook["events"] == ["webhook.test"]
+        event = {"event": "nfe.authorized", "data": {}}
+        assert emitza.call("POST", "/events", event)[1]["deliveries"] == 0
+        assert emitza.call("POST", f"/v1/webhooks/{webhook['id']}/test")[1]["status"] == "delivered"
+    assert api.call("POST", "/webhooks", {"url": UNUSED, "eventos": ["webhook.teste"]})[0] == 422
+
+
 def test_history_has_the_documented_fields_pages_and_resend(api):
     with sink() as server:
         webhook = api.register(server.url)

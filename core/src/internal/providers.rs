@@ -66,6 +66,11 @@ pub fn api_language(provider: Provider) -> Result<ApiLanguage> {
     Ok(provider.platform()?.api)
 }
 
+/// Whether an endpoint of a provider that the sender imitates may list the test event.
+pub fn can_subscribe_to_test(provider: Provider) -> bool {
+    provider.platform().is_ok_and(|platform| platform.can_subscribe_to_test)
+}
+
 /// A time as a provider that the sender imitates writes it.
 pub fn platform_time(provider: Provider, time: Timestamp) -> Result<String> {
     Ok(provider.platform()?.time(time))

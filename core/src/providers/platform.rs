@@ -13,6 +13,8 @@ pub(crate) struct Platform {
     /// How many endpoints an account may have.
     #[cfg_attr(not(feature = "_sender"), expect(dead_code))]
     pub max_endpoints: usize,
+    /// Whether an endpoint may list the test event among its types. It comes either way.
+    pub can_subscribe_to_test: bool,
     /// How its HTTP API names routes and fields.
     pub api: ApiLanguage,
     pub(super) new_id: fn(Timestamp) -> Result<String>,

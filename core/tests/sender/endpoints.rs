@@ -159,3 +159,14 @@ fn a_master_key_encrypts_old_and_new_secrets(store: &Store) {
     };
     assert!(stored.len() > 100 && !stored.contains(&new.1) && !stored.contains(&old.1));
 }
+
+#[test]
+fn an_endpoint_whose_host_is_gone_can_be_paused_with_its_url_repeated() {
+    let (store, url) = (Store::sqlite(), "http://shop.test/hooks");
+    let builder = store.builder(Provider::EmissorNfe).allow_loopback();
+    let before = builder.resolver(|_| Ok(vec![[127, 0, 0, 1].into()])).open().unwrap();
+    let (id, after) = (create(&before, at(url)), store.sender());
+
+    assert!(!after.update_endpoint(ACCOUNT, &id, at(url).active(false)).unwrap().active);
+    assert_refused(after.update_endpoint(ACCOUNT, &id, at(&format!("{url}/2"))), "url", "resolve");
+}

@@ -219,3 +219,22 @@ fn only_finished_deliveries_go_after_thirty_days(store: &Store) {
     assert_eq!(sink.count(), 2);
     assert!(!sender.publish(ACCOUNT, envelope).unwrap().duplicate);
 }
+
+#[test]
+fn the_envelope_of_a_voided_range_has_no_ref() {
+    let (store, sink) = (Store::sqlite(), Sink::answering(200));
+    let sender = store.sender();
+    create(&sender, at(&sink.url));
+    for name in ["inutilizacao.registrada", "inutilizacao.recusada"] {
+        for own in ["", r#""ref":"P-1","#] {
+            let envelope = format!(r#"{{"evento":"{name}",{own}"dados":{{"ref":"P-1"}}}}"#);
+            sender.publish(ACCOUNT, &envelope).unwrap();
+        }
+    }
+    sender.dispatch_until_idle().unwrap();
+    assert_eq!(sink.count(), 4);
+    for request in sink.requests() {
+        let body: serde_json::Value = serde_json::from_slice(&request.body).unwrap();
+        assert_eq!((body.get("ref"), body["dados"]["ref"].as_str()), (None, Some("P-1")));
+    }
+}

@@ -79,10 +79,13 @@ fn parameters(dialect: Dialect, route: &Route) -> Value {
 fn schemas(dialect: Dialect) -> Value {
     let is_publishable = |name: &&str| bridge::kind_of(dialect.provider, name) != Kind::Test;
     let types: Vec<_> = dialect.provider.event_types().filter(is_publishable).collect();
+    let is_subscribable =
+        |name: &&str| is_publishable(name) || bridge::can_subscribe_to_test(dialect.provider);
+    let subscribable: Vec<_> = dialect.provider.event_types().filter(is_subscribable).collect();
     let properties = |fields: &[Field]| {
         let schema = |&(_, kind): &Field| match kind.strip_suffix('?') {
             Some("array") => {
-                json!({"type": ["array", "null"], "items": {"enum": types}, "minItems": 1})
+                json!({"type": ["array", "null"], "items": {"enum": subscribable}, "minItems": 1})
             }
             Some(kind) => json!({"type": [kind, "null"]}),
             None => json!({"type": kind}),
@@ -116,9 +119,13 @@ fn schemas(dialect: Dialect) -> Value {
     );
     envelope.insert(type_key.into(), json!({"enum": types}));
 
+    let mut changes = properties(&SETTINGS);
+    let ignored = IDENTITY.map(|(_, kind)| json!({"type": kind, "description": "Ignored"}));
+    changes.extend(dialect.object(&IDENTITY, ignored));
+
     json!({
         "NewWebhook": input(properties(&SETTINGS), &["url"]),
-        "Changes": input(properties(&SETTINGS), &[]),
+        "Changes": input(changes, &[]),
         "Event": input(envelope, &[type_key, data_key]),
         "Webhook": output(&[&IDENTITY, &SETTINGS]),
         "WebhookWithSecret": output(&[&[SECRET], &IDENTITY, &SETTINGS]),

@@ -4,7 +4,7 @@ use fiscalhook::sender::{DeliveryStatus, EndpointSettings};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::dialect::{Dialect, SETTING_NAMES, SETTINGS, STATUSES};
+use super::dialect::{Dialect, IDENTITY, SETTING_NAMES, SETTINGS, STATUSES};
 use super::problem::Problem;
 
 pub fn status(dialect: Dialect, name: &str) -> Result<DeliveryStatus, Problem> {
@@ -17,8 +17,24 @@ pub fn status(dialect: Dialect, name: &str) -> Result<DeliveryStatus, Problem> {
 }
 
 pub fn settings(dialect: Dialect, body: &str) -> Result<EndpointSettings, Problem> {
-    let object: Map<String, Value> = serde_json::from_str(body.trim_start_matches('\u{feff}'))
-        .map_err(|error| Problem::invalid("body", format!("it is not a JSON object: {error}")))?;
+    settings_in(dialect, object(body)?)
+}
+
+/// Callers send back the whole webhook that they read, so its id and its time are ignored.
+pub fn changes(dialect: Dialect, body: &str) -> Result<EndpointSettings, Problem> {
+    let mut object = object(body)?;
+    for (names, _) in IDENTITY {
+        object.remove(dialect.pick(names));
+    }
+    settings_in(dialect, object)
+}
+
+fn object(body: &str) -> Result<Map<String, Value>, Problem> {
+    serde_json::from_str(body.trim_start_matches('\u{feff}'))
+        .map_err(|error| Problem::invalid("body", format!("it is not a JSON object: {error}")))
+}
+
+fn settings_in(dialect: Dialect, object: Map<String, Value>) -> Result<EndpointSettings, Problem> {
     let names = SETTINGS.map(|(names, _)| dialect.pick(names));
     object.into_iter().try_fold(EndpointSettings::default(), |settings, (name, value)| {
         let index = names.iter().position(|known| !known.is_empty() && *known == name);

@@ -85,7 +85,7 @@ fn read(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
 }
 
 fn update(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
-    let changes = parse::settings(*dialect, &call.body)?;
+    let changes = parse::changes(*dialect, &call.body)?;
     Ok(dialect
         .endpoint(&sender.update_endpoint(&call.account, call.path("id"), changes)?, None)
         .to_string())

@@ -15,6 +15,7 @@ pub(super) static PLATFORM: Platform = Platform {
         ("dados", EnvelopeField::Data),
     ],
     max_endpoints: 10,
+    can_subscribe_to_test: false,
     api: ApiLanguage::Portuguese,
     new_id: |_| Ok(uuid::Builder::from_random_bytes(random::bytes()?).into_uuid().to_string()),
     time: |time| time.strftime("%Y-%m-%dT%H:%M:%S+00:00").to_string(),
@@ -22,12 +23,13 @@ pub(super) static PLATFORM: Platform = Platform {
 };
 
 /// The envelope repeats the issuer and the `ref` of its data, unless the draft has its own. The
-/// event of a range of numbers is about no note, so it repeats no `ref`.
+/// event of a range of numbers is about no note, so it never has a `ref`.
 fn body(mut draft: Draft<'_>) -> String {
     draft.issuer_cnpj = draft.issuer_cnpj.or(draft.data.get("cnpj_emitente"));
-    if !matches!(SPEC.kind_of(draft.event_type), Kind::RangeVoided | Kind::RangeVoidRefused) {
-        draft.r#ref = draft.r#ref.or(draft.data.get("ref"));
-    }
+    draft.r#ref = match SPEC.kind_of(draft.event_type) {
+        Kind::RangeVoided | Kind::RangeVoidRefused => None,
+        _ => draft.r#ref.or(draft.data.get("ref")),
+    };
     escape_like_php(&PLATFORM.write_envelope(draft))
 }
 

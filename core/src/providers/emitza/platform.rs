@@ -13,6 +13,7 @@ pub(super) static PLATFORM: Platform = Platform {
         ("data", EnvelopeField::Data),
     ],
     max_endpoints: 5,
+    can_subscribe_to_test: true,
     api: ApiLanguage::English,
     new_id: object_id,
     time: clock::format,

@@ -47,9 +47,11 @@ impl Sender {
         &self,
         account: &str,
         id: &str,
-        changes: EndpointSettings,
+        mut changes: EndpointSettings,
     ) -> Result<Endpoint> {
-        let id = self.endpoint(account, id)?.id;
+        let Endpoint { id, url, .. } = self.endpoint(account, id)?;
+        // Otherwise a caller who sends every field could not pause an endpoint whose host is gone.
+        changes.url.take_if(|new| *new == url);
         self.0.outbox.update_endpoint(&id, &changes.check(self)?)?.ok_or(SenderError::NotFound)
     }
 

@@ -3,7 +3,7 @@
 use super::error::{Result, invalid};
 use super::outbox::EndpointChanges;
 use super::{Sender, envelope};
-use crate::{Cnpj, Kind, Provider};
+use crate::{Cnpj, Kind};
 
 const MAX_DESCRIPTION_CHARS: usize = 1000;
 
@@ -58,7 +58,7 @@ impl EndpointSettings {
     /// Checks the settings, and gives them in the form in which they are stored.
     pub(super) fn check(self, sender: &Sender) -> Result<EndpointChanges> {
         let Self { url, events, issuer_cnpj, description, active } = self;
-        let events = check_if_set(events, |names| event_filter(sender.provider(), &names))?;
+        let events = check_if_set(events, |names| event_filter(sender, &names))?;
         let issuer_cnpj = check_if_set(issuer_cnpj, |text| match Cnpj::parse(&text) {
             Ok(cnpj) => Ok(cnpj.as_str().to_owned()),
             Err(error) => Err(invalid("issuer_cnpj", error)),
@@ -88,11 +88,11 @@ fn check_if_set<T>(
 }
 
 /// The types in order, between commas.
-fn event_filter(provider: Provider, names: &[String]) -> Result<String> {
-    let mut types = Vec::new();
+fn event_filter(sender: &Sender, names: &[String]) -> Result<String> {
+    let (provider, mut types) = (sender.provider(), Vec::new());
     for name in names {
         let event_type = envelope::event_type(provider, name, "events")?;
-        if provider.kind_of(event_type) == Kind::Test {
+        if provider.kind_of(event_type) == Kind::Test && !sender.0.platform.can_subscribe_to_test {
             return Err(invalid("events", "the test event needs no subscription: it always comes"));
         }
         types.push(event_type);
