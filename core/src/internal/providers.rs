@@ -88,6 +88,12 @@ pub fn query_note(
     sender.query_note(account, key, issuer_cnpj)
 }
 
+/// Fails if a dispatcher that is running on the sender is stuck, or cannot do any of its work.
+#[cfg(feature = "_sender")]
+pub fn check_dispatchers(sender: &crate::sender::Sender) -> Result<()> {
+    sender.check_dispatchers()
+}
+
 /// A key for trying out what a sender may have signed with. It makes no [`Event`].
 pub struct TrialKey(HeaderNames, Secret);
 

@@ -105,7 +105,7 @@ fn a_claim_whose_reply_is_lost_is_found_by_the_retry() {
         (0..10).for_each(|_| drop(publish(&sender)));
 
         proxy.hangs.store(hangs, SeqCst);
-        proxy.lose_reply_to("WITH leased");
+        proxy.lose_reply_to("leased AS");
         while_dispatching(&[&sender], || {
             wait_until(|| proxy.lost.load(SeqCst) == 1);
             store.set_clock(1);

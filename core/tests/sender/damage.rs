@@ -4,6 +4,7 @@ use std::io::Write;
 
 use fiscalhook::Provider;
 use fiscalhook::sender::DeliveryStatus::{Delivered, Failed, Pending};
+use serde_json::json;
 
 use crate::fixture::*;
 use crate::sink::Sink;
@@ -13,6 +14,9 @@ on_stores!(
     [
         a_damaged_delivery_or_event_fails_alone,
         a_damaged_endpoint_fails_alone_and_can_be_repaired,
+        a_body_larger_than_any_that_is_published_fails_alone,
+        a_claim_that_the_store_refuses_holds_up_no_other_endpoint,
+        a_result_that_the_store_refuses_is_kept_and_holds_up_no_other_endpoint,
         a_damaged_secret_does_not_look_like_a_wrong_master_key,
         a_sender_without_the_master_key_spends_no_attempt,
     ]
@@ -87,6 +91,55 @@ fn a_damaged_endpoint_fails_alone_and_can_be_repaired(store: &Store) {
     assert_eq!(store.count("endpoints"), 2);
 }
 
+fn a_body_larger_than_any_that_is_published_fails_alone(store: &Store) {
+    let (sender, sink) = (store.sender(), Sink::answering(200));
+    let endpoint = create(&sender, at(&sink.url));
+    publish(&sender);
+    let digits = if store.is_postgres() {
+        "repeat('1', 9000000)::bytea"
+    } else {
+        "CAST(replace(hex(zeroblob(4500000)), '0', '1') AS BLOB)"
+    };
+    store.execute(&format!("UPDATE fiscalhook_outbox SET body = {digits}"));
+    // The largest that publishing can make: escaping triples the ref, and the envelope repeats it.
+    let largest = json!({"evento": "nfe.autorizada", "dados": {"ref": "ç".repeat(524_000)}});
+    sender.publish(ACCOUNT, &largest.to_string()).unwrap();
+    sender.dispatch_until_idle().unwrap();
+
+    let errors = Vec::from_iter(history(&sender, &endpoint).into_iter().map(|it| it.last_error));
+    assert_eq!(errors, [None, Some("the stored event body cannot be read".into())]);
+    assert_eq!(sink.count(), 1);
+}
+
+fn a_claim_that_the_store_refuses_holds_up_no_other_endpoint(store: &Store) {
+    let (sender, sink) = (store.sender(), Sink::answering(200));
+    let endpoints = [(); 3].map(|()| create(&sender, at(&sink.url)));
+    (0..10).for_each(|_| drop(publish(&sender)));
+    store.refuse_updates(&format!("NEW.endpoint = '{}'", endpoints[1]));
+
+    assert!(sender.dispatch_until_idle().unwrap_err().to_string().contains("refused"));
+    assert_eq!(endpoints.each_ref().map(|id| delivered(&sender, id)), [10, 0, 10]);
+    store.allow_updates();
+    sender.dispatch_until_idle().unwrap();
+    assert_eq!((delivered(&sender, &endpoints[1]), sink.count()), (10, 30));
+}
+
+fn a_result_that_the_store_refuses_is_kept_and_holds_up_no_other_endpoint(store: &Store) {
+    let (sender, sink) = (store.sender(), Sink::answering(200));
+    let [refused, healthy] = [(); 2].map(|()| create(&sender, at(&sink.url)));
+    store.refuse_updates(&format!("NEW.endpoint = '{refused}' AND NEW.status = 1"));
+    while_dispatching(&[&sender], || {
+        for count in 1..=10 {
+            publish(&sender);
+            wait_until(|| delivered(&sender, &healthy) == count);
+        }
+        assert_eq!(delivered(&sender, &refused), 0);
+        store.allow_updates();
+        wait_until(|| delivered(&sender, &refused) == 10);
+    });
+    assert_eq!(sink.count(), 20);
+}
+
 fn a_damaged_secret_does_not_look_like_a_wrong_master_key(store: &Store) {
     let open = || store.builder(Provider::EmissorNfe).allow_loopback().master_key(KEY).open();
     let (sender, sink) = (open().unwrap(), Sink::answering(200));
@@ -114,6 +167,19 @@ fn a_sender_without_the_master_key_spends_no_attempt(store: &Store) {
     store.set_clock(20);
     new.dispatch_until_idle().unwrap();
     assert_eq!(history(&old, &endpoint)[0].status, Delivered);
+}
+
+/// PostgreSQL stores any bytes in this encoding, and then fails every query that would return them.
+#[test]
+fn a_row_that_postgres_cannot_return_holds_up_no_other_endpoint() {
+    let (store, sink) = (Store::postgres_in("SQL_ASCII"), Sink::answering(200));
+    let sender = store.sender();
+    let [_, healthy] = [(); 2].map(|()| create(&sender, at(&sink.url)));
+    (0..10).for_each(|_| drop(publish(&sender)));
+    store.execute(r"UPDATE fiscalhook_endpoints SET url = url || E'\xff' WHERE position = 1");
+
+    assert!(sender.dispatch_until_idle().unwrap_err().to_string().contains("invalid byte"));
+    assert_eq!(delivered(&sender, &healthy), 10);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use fiscalhook::sender::DeliveryStatus::Delivered;
 use fiscalhook::sender::{Delivery, EndpointSettings, Sender, SenderBuilder, SenderError};
 use fiscalhook::{Provider, Timestamp};
 use serde_json::json;
@@ -57,6 +58,26 @@ impl Store {
         } else {
             self.connect_to_sqlite().execute_batch(sql).unwrap();
         }
+    }
+
+    /// Makes the store refuse to update the deliveries for which the condition holds.
+    pub fn refuse_updates(&self, condition: &str) {
+        let trigger = format!(
+            "CREATE TRIGGER refuse BEFORE UPDATE ON fiscalhook_deliveries FOR EACH ROW WHEN ({condition})"
+        );
+        self.execute(&if self.is_postgres() {
+            format!(
+                "CREATE OR REPLACE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql
+                 AS 'BEGIN RAISE ''refused''; END'; {trigger} EXECUTE FUNCTION refuse()"
+            )
+        } else {
+            format!("{trigger} BEGIN SELECT RAISE(ABORT, 'refused'); END")
+        });
+    }
+
+    pub fn allow_updates(&self) {
+        let table = if self.is_postgres() { "ON fiscalhook_deliveries" } else { "" };
+        self.execute(&format!("DROP TRIGGER refuse {table}"));
     }
 
     pub fn count(&self, table: &str) -> u32 {
@@ -114,6 +135,10 @@ pub fn publish(sender: &Sender) -> String {
 
 pub fn history(sender: &Sender, endpoint: &str) -> Vec<Delivery> {
     sender.deliveries(ACCOUNT, endpoint, None, 1).unwrap().deliveries
+}
+
+pub fn delivered(sender: &Sender, endpoint: &str) -> u64 {
+    sender.deliveries(ACCOUNT, endpoint, Some(Delivered), 1).unwrap().total
 }
 
 #[track_caller]

@@ -11,6 +11,8 @@ mod damage;
 mod delivering;
 mod endpoints;
 mod fixture;
+mod health;
 mod publishing;
+mod sharing;
 mod sink;
 mod sweeping;

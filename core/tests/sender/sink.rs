@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 
 #[derive(Clone)]
@@ -54,6 +54,17 @@ impl Sink {
         Self::new(move |stream| respond(stream, status))
     }
 
+    /// Answers nothing until the gate is dropped, and then 200.
+    pub fn gated() -> (Self, Gate) {
+        let gate = Gate(Arc::default());
+        let opened = Arc::clone(&gate.0);
+        let sink = Self::new(move |stream| {
+            opened.wait();
+            respond(stream, 200)
+        });
+        (sink, gate)
+    }
+
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }
@@ -64,6 +75,14 @@ impl Sink {
 
     pub fn connections(&self) -> usize {
         self.connections.load(SeqCst)
+    }
+}
+
+pub struct Gate(Arc<OnceLock<()>>);
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        self.0.get_or_init(|| ());
     }
 }
 

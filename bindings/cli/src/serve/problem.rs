@@ -31,6 +31,11 @@ impl Problem {
         Self { message, ..StatusCode::NOT_FOUND.into() }
     }
 
+    pub fn not_dispatching() -> Self {
+        let message = "the dispatcher is stuck, or cannot use the store".into();
+        Self { message, ..StatusCode::SERVICE_UNAVAILABLE.into() }
+    }
+
     pub fn respond(self, dialect: Dialect) -> Response {
         let field = self.field.map(|field| format!("{}: ", dialect.field_name(field)));
         let values =

@@ -32,7 +32,7 @@ pub static ROUTES: [Route; 13] = [
     route(Method::POST, ["/webhooks/{id}/entregas/{entrega}/reenviar", ""], "Send an event again", ("", "Delivery"), 201, resend),
     route(Method::GET, ["/nfe/{ref}", "/v1/nfe/{id}"], "Read a note in its latest state", ("", "Note"), 200, note),
     route(Method::POST, ["/events"; 2], "Publish an event", ("Event", "Published"), 202, publish),
-    public("/health", "Check the server and its store", health),
+    public("/health", "Check the store and the dispatcher", health),
     public("/openapi.json", "Read this document", |app, _| Ok(openapi::document(app.dialect, &ROUTES).to_string())),
 ];
 
@@ -134,6 +134,8 @@ fn publish(App { sender, dialect, .. }: &App, call: &Call) -> Reply {
 }
 
 fn health(app: &App, _: &Call) -> Reply {
+    // First, because it waits for nothing. The dispatcher has logged the cause, if it can.
+    bridge::check_dispatchers(&app.sender).map_err(|_| Problem::not_dispatching())?;
     app.sender.ping()?;
     Ok(json!({"status": "ok"}).to_string())
 }

@@ -1,10 +1,13 @@
 //! One attempt at a delivery: the request that is sent, and the result that is stored.
 
+use std::{fmt, mem};
+
 use serde::de::IgnoredAny;
 
 use super::outbox::{Claimed, Settlement};
 use super::transport::SignedRequest;
 use super::{DeliveryStatus, Sender};
+use crate::event::Quoted;
 use crate::providers::HeaderNames;
 use crate::sender::client::Answer;
 use crate::{Result, RetrySchedule};
@@ -14,12 +17,27 @@ use crate::{Result, RetrySchedule};
 pub(super) const LEASE_MS: i64 = 20_000;
 
 /// An attempt under way. It is counted only when its result is stored, so a crash spends none.
-#[derive(Clone, Copy)]
 pub(super) struct Attempt {
     delivery: i64,
     token: i64,
     /// From 1.
     number: u32,
+    endpoint: String,
+    account: String,
+    event_id: String,
+}
+
+/// Names the delivery for a log. It leaves out the URL, which may hold a token.
+impl fmt::Display for Attempt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [account, endpoint, event] =
+            [&self.account, &self.endpoint, &self.event_id].map(|text| Quoted(text));
+        write!(
+            f,
+            "delivery {} (account {account}, endpoint {endpoint}, event {event})",
+            self.delivery
+        )
+    }
 }
 
 pub(super) enum Prepared {
@@ -31,17 +49,18 @@ pub(super) enum Prepared {
 impl Sender {
     /// Signs a claimed delivery. An error means that this sender lacks the master key: that is no
     /// fault of the delivery, which another process may be able to send.
-    pub(super) fn prepare(&self, claimed: Claimed, token: i64) -> Result<Prepared> {
+    pub(super) fn prepare(&self, mut claimed: Claimed, token: i64) -> Result<Prepared> {
         self.0.vault.require_key_for(&claimed.secret)?;
-        let (delivery, attempts) = (claimed.id, claimed.attempts);
-        Ok(match self.sign(claimed) {
-            Ok(request) => {
-                let number = attempts.saturating_add(1);
-                Prepared::Ready(Attempt { delivery, token, number }, request)
-            }
+        let signed = self.sign(&mut claimed);
+        let Claimed { id: delivery, attempts, endpoint, account, event_id, .. } = claimed;
+        let number = attempts.saturating_add(1);
+        let attempt = Attempt { delivery, token, number, endpoint, account, event_id };
+        Ok(match signed {
+            Ok(request) => Prepared::Ready(attempt, request),
             Err(damage) => {
-                log::error!("delivery {delivery} has failed: {damage}");
+                log::error!("{attempt} has failed: {damage}");
                 Prepared::Damaged(Settlement {
+                    endpoint: attempt.endpoint,
                     delivery,
                     token,
                     attempts,
@@ -55,24 +74,27 @@ impl Sender {
         })
     }
 
-    fn sign(&self, claimed: Claimed) -> Result<SignedRequest, String> {
+    /// Moves the URL and the body into the request.
+    fn sign(&self, claimed: &mut Claimed) -> Result<SignedRequest, String> {
         let Claimed { endpoint, event_id, event_type, body, url, secret, damage, .. } = claimed;
-        if let Some(damage) = damage {
+        let (url, body) = (mem::take(url), mem::take(body));
+        if let Some(damage) = damage.take() {
             return Err(damage);
         }
         if !str::from_utf8(&body).is_ok_and(|json| serde_json::from_str::<IgnoredAny>(json).is_ok())
         {
             return Err("the stored event body cannot be read".into());
         }
-        let secret = self.0.vault.open(&endpoint, &secret);
+        let secret = self.0.vault.open(endpoint, secret);
         let secret = secret.ok_or("the stored secret cannot be read")?;
         let now = self.now().as_second();
         let headers = HeaderNames::new(self.provider(), None)
-            .and_then(|names| names.request_headers(&event_id, &event_type, &secret, &body, now));
+            .and_then(|names| names.request_headers(event_id, event_type, &secret, &body, now));
         Ok(SignedRequest { url, headers: headers.map_err(|error| error.to_string())?, body })
     }
 
     /// Decides from an attempt's answer whether the delivery is finished, or when it is due again.
+    /// A failure is logged.
     pub(super) fn settlement(&self, attempt: Attempt, answer: &Answer) -> Settlement {
         let delay = RetrySchedule::new(self.provider()).delay_after(attempt.number).ok().flatten();
         let (status, wait) = match delay {
@@ -85,9 +107,18 @@ impl Sender {
             status @ 300..400 => Some(format!("HTTP {status}: redirects are not followed")),
             status => Some(format!("HTTP {status}")),
         });
+        if let Some(error) = error.as_deref().map(Quoted) {
+            let (number, seconds) = (attempt.number, wait.div_ceil(1000));
+            if status == DeliveryStatus::Failed {
+                log::error!("{attempt}: attempt {number} failed, and was the last: {error}");
+            } else {
+                log::warn!("{attempt}: attempt {number} failed, next in {seconds} s: {error}");
+            }
+        }
         // PostgreSQL's text cannot hold NUL.
         let without_nul = |text: &str| text.replace('\0', "\u{fffd}");
         Settlement {
+            endpoint: attempt.endpoint,
             delivery: attempt.delivery,
             token: attempt.token,
             attempts: attempt.number,

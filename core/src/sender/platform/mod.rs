@@ -12,7 +12,6 @@ mod model;
 mod outbox;
 mod publish;
 mod query;
-mod scheduler;
 mod settings;
 mod sweep;
 mod transport;
@@ -77,7 +76,7 @@ impl Sender {
         self.0.provider
     }
 
-    /// Checks that the store answers.
+    /// Checks that the store answers, and is open for writing.
     pub fn ping(&self) -> Result<()> {
         Ok(self.0.outbox.ping()?)
     }

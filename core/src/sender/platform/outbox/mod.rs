@@ -13,7 +13,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub(super) use self::rows::{Claimed, FanOut, StoredEvent, StoredSecret};
+pub(super) use self::rows::{Claimed, Due, FanOut, StoredEvent, StoredSecret};
 use super::model::{Delivery, DeliveryStatus, Endpoint, Page};
 use crate::db::{Batcher, Location, Registry};
 use crate::{Cnpj, Error, Event, Provider, Result};
@@ -21,6 +21,7 @@ use crate::{Cnpj, Error, Event, Provider, Result};
 /// Times are Unix milliseconds. A driver for a database across a network runs a call again when
 /// its reply is lost, so there every call must be safe to repeat.
 pub(super) trait Outbox: Send + Sync {
+    /// Fails too if the deliveries cannot be written.
     fn ping(&self) -> Result<()>;
 
     /// Whether the database's encoding has every character of the text.
@@ -76,8 +77,7 @@ pub(super) trait Outbox: Send + Sync {
     fn due_endpoints(&self, provider: Provider, now: i64) -> Result<Vec<String>>;
 
     /// Records the attempts that have ended, and leases the deliveries to send next.
-    fn settle_and_claim(&self, ended: &[Settlement], claim: Option<&Claim>)
-    -> Result<Vec<Claimed>>;
+    fn settle_and_claim(&self, ended: &[Settlement], claim: Option<&Claim>) -> Result<Vec<Due>>;
 
     /// Deletes up to `limit` deliveries that were finished by `cutoff`, with the events that this
     /// leaves unused. Says how many deliveries.
@@ -133,8 +133,9 @@ pub(super) struct NewEvent {
 
 /// A request to lease due deliveries.
 pub(super) struct Claim {
-    /// Each endpoint, and the most deliveries to take for it.
-    pub endpoints: Vec<(String, usize)>,
+    pub endpoints: Vec<Wanted>,
+    /// A delivery with a body of more bytes than this is leased without it.
+    pub damaged_above: usize,
     pub token: i64,
     pub now: i64,
     pub lease_end: i64,
@@ -144,8 +145,18 @@ pub(super) struct Claim {
     pub first_lease_end: i64,
 }
 
+/// What a claim asks for one endpoint.
+pub(super) struct Wanted {
+    pub endpoint: String,
+    /// How many of its due deliveries to look at, from the oldest.
+    pub count: usize,
+    /// Those with a body of more bytes than this are reported, and not leased.
+    pub max_body: usize,
+}
+
 /// A leased delivery's new state. It is ignored if the lease has passed to another token.
 pub(super) struct Settlement {
+    pub endpoint: String,
     pub delivery: i64,
     pub token: i64,
     pub attempts: u32,

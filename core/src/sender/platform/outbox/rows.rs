@@ -30,6 +30,16 @@ pub(crate) struct Claimed {
     pub secret: Vec<u8>,
     /// Names the first value that could not be read.
     pub damage: Option<String>,
+    /// Only for logs, so damage to it fails nothing.
+    pub account: String,
+}
+
+/// A delivery that a claim found.
+pub(crate) struct Due {
+    pub delivery: Claimed,
+    /// The size of a body that the claim had no room for. The delivery is then not leased, and
+    /// comes without its body.
+    pub too_large: Option<usize>,
 }
 
 /// A delivery of a newly stored event. An event that no endpoint wants has one with no endpoint.
@@ -93,7 +103,15 @@ pub(super) fn delivery(row: &dyn Row) -> Delivery {
 }
 
 pub(super) fn claimed(row: &dyn Row) -> Claimed {
+    take_claimed(&mut Columns::of(row))
+}
+
+pub(super) fn due(row: &dyn Row) -> Due {
     let mut row = Columns::of(row);
+    Due { delivery: take_claimed(&mut row), too_large: row.optional(Columns::number, "size") }
+}
+
+fn take_claimed(row: &mut Columns<'_>) -> Claimed {
     Claimed {
         id: row.number("id"),
         endpoint: row.text("endpoint id"),
@@ -103,7 +121,8 @@ pub(super) fn claimed(row: &dyn Row) -> Claimed {
         body: row.bytes("event body"),
         url: row.text("URL"),
         secret: row.bytes("secret"),
-        damage: row.damage,
+        damage: row.damage.take(),
+        account: row.text("account"),
     }
 }
 

@@ -14,8 +14,8 @@ use tokio_postgres::types::Type;
 use self::query::Query;
 use super::rows::{self, Row};
 use super::{
-    Claim, Claimed, EndpointChanges, FanOut, NewEndpoint, NewEvent, Outbox, Owner, SecretChange,
-    Settlement, StoredEvent, StoredSecret, long_deadline,
+    Claim, Claimed, Due, EndpointChanges, FanOut, NewEndpoint, NewEvent, Outbox, Owner,
+    SecretChange, Settlement, StoredEvent, StoredSecret, long_deadline,
 };
 use crate::db::postgres::Postgres;
 use crate::db::{Schema, deadline};
@@ -197,11 +197,7 @@ impl Outbox for PostgresOutbox {
         self.run(deadline(), &[find], rows::endpoint_id)
     }
 
-    fn settle_and_claim(
-        &self,
-        ended: &[Settlement],
-        claim: Option<&Claim>,
-    ) -> Result<Vec<Claimed>> {
+    fn settle_and_claim(&self, ended: &[Settlement], claim: Option<&Claim>) -> Result<Vec<Due>> {
         let mut queries = Vec::new();
         if !ended.is_empty() {
             queries.push(settle(ended));
@@ -211,7 +207,7 @@ impl Outbox for PostgresOutbox {
             queries.insert(0, Query::new(sql::LOCK_TOKEN).bind(claim.token));
             queries.extend(lease(claim));
         }
-        self.run(deadline(), &queries, rows::claimed)
+        self.run(deadline(), &queries, rows::due)
     }
 
     fn sweep_deliveries(&self, cutoff: i64, limit: i64) -> Result<i64> {
@@ -265,14 +261,16 @@ fn settle(ended: &[Settlement]) -> Query<'_> {
 }
 
 fn lease(claim: &Claim) -> [Query<'_>; 2] {
-    let of_endpoints = |sql| Query::new(sql).bind_each(&claim.endpoints, |(id, _)| id.as_str());
+    let of_endpoints = |sql| Query::new(sql).bind_each(&claim.endpoints, |it| it.endpoint.as_str());
     [
         of_endpoints(sql::RELEASE)
             .bind(claim.token)
             .bind(claim.first_lease_end)
             .bind(claim.lease_end),
         of_endpoints(sql::CLAIM)
-            .bind_each(&claim.endpoints, |&(_, limit)| limit as i64)
+            .bind_each(&claim.endpoints, |it| it.count as i64)
+            .bind_each(&claim.endpoints, |it| it.max_body as i64)
+            .bind(claim.damaged_above as i64)
             .bind(claim.now)
             .bind(claim.token)
             .bind(claim.lease_end),

@@ -11,7 +11,7 @@ pub const FIX_PLANS: &str = "
                   enable_sort, enable_incremental_sort}'::text[]) AS name
     WHERE current_setting(name, true) IS NOT NULL";
 
-pub const PING: &str = "SELECT FROM fiscalhook_endpoints LIMIT 1";
+pub const PING: &str = "UPDATE fiscalhook_deliveries SET token = 0 WHERE false";
 
 /// Fails if the server cannot convert the parameter to its own encoding.
 pub const IS_UTF8: &str = "SELECT current_setting('server_encoding') = 'UTF8', length($1)";
@@ -91,7 +91,7 @@ pub const ADD_LEASED: &str = "
       AND NOT EXISTS (SELECT FROM fiscalhook_deliveries WHERE event = o.position OFFSET 0)";
 
 pub const ADDED_LEASED: &str = "
-    SELECT d.id, d.endpoint, d.attempts, o.id, o.type, o.body, e.url, e.secret
+    SELECT d.id, d.endpoint, d.attempts, o.id, o.type, o.body, e.url, e.secret, e.account
     FROM fiscalhook_outbox AS o,
     LATERAL (SELECT * FROM fiscalhook_deliveries WHERE event = o.position OFFSET 0) AS d,
     LATERAL (SELECT * FROM fiscalhook_endpoints WHERE id = d.endpoint OFFSET 0) AS e
@@ -163,18 +163,24 @@ pub const RELEASE: &str = "
               AND token = $2
             ORDER BY due_at, id FOR UPDATE) AS lost))";
 
+/// `octet_length` reads a body's header, and not the body.
 pub const CLAIM: &str = "
-    WITH leased AS (
-        UPDATE fiscalhook_deliveries SET token = $4, due_at = $5
-        WHERE id = ANY (ARRAY(
-            SELECT due.id FROM unnest($1, $2) AS claim (endpoint, most), LATERAL (
-                SELECT id FROM fiscalhook_deliveries
-                WHERE endpoint = claim.endpoint AND status = 0 AND due_at <= $3
-                  AND (SELECT active FROM fiscalhook_endpoints WHERE id = claim.endpoint) = 1
-                ORDER BY due_at, id LIMIT claim.most FOR UPDATE SKIP LOCKED) AS due))
-        RETURNING id, endpoint, event, attempts)
-    SELECT d.id, d.endpoint, d.attempts, o.id, o.type, o.body, e.url, e.secret
-    FROM leased AS d
+    WITH due AS MATERIALIZED (
+        SELECT d.*, size <= max_body AS fits,
+               CASE WHEN size > max_body AND size <= $4 THEN size END AS too_large
+        FROM unnest($1, $2, $3) AS claim (endpoint, most, max_body), LATERAL (
+            SELECT id, endpoint, event, attempts FROM fiscalhook_deliveries
+            WHERE endpoint = claim.endpoint AND status = 0 AND due_at <= $5
+              AND (SELECT active FROM fiscalhook_endpoints WHERE id = claim.endpoint) = 1
+            ORDER BY due_at, id LIMIT claim.most FOR UPDATE SKIP LOCKED) AS d
+        LEFT JOIN LATERAL (SELECT octet_length(body)::bigint AS size FROM fiscalhook_outbox
+                           WHERE position = d.event OFFSET 0) AS o ON true
+    ), leased AS (
+        UPDATE fiscalhook_deliveries SET token = $6, due_at = $7
+        WHERE id = ANY (ARRAY(SELECT id FROM due WHERE too_large IS NULL)))
+    SELECT d.id, d.endpoint, d.attempts, o.id, o.type, CASE WHEN d.fits THEN o.body END,
+           e.url, e.secret, e.account, d.too_large
+    FROM due AS d
     LEFT JOIN LATERAL (SELECT * FROM fiscalhook_outbox WHERE position = d.event OFFSET 0) AS o ON true
     LEFT JOIN LATERAL (SELECT * FROM fiscalhook_endpoints WHERE id = d.endpoint OFFSET 0) AS e ON true";
 

@@ -12,8 +12,8 @@ use rusqlite::{Connection, Params, params};
 
 use super::rows::{self, Row, Value};
 use super::{
-    Claim, Claimed, EndpointChanges, FanOut, NewEndpoint, NewEvent, Outbox, Owner, SecretChange,
-    Settlement, StoredEvent, StoredSecret, long_deadline,
+    Claim, Claimed, Due, EndpointChanges, FanOut, NewEndpoint, NewEvent, Outbox, Owner,
+    SecretChange, Settlement, StoredEvent, StoredSecret, Wanted, long_deadline,
 };
 use crate::db::sqlite::Sqlite;
 use crate::db::{Schema, deadline};
@@ -41,7 +41,7 @@ impl SqliteOutbox {
 
 impl Outbox for SqliteOutbox {
     fn ping(&self) -> Result<()> {
-        self.0.transaction(deadline(), |db| query(db, sql::PING, [], |_| ())).map(drop)
+        self.write(|db| execute(db, sql::PING, [])).map(drop)
     }
 
     fn can_store(&self, _: &str) -> Result<bool> {
@@ -186,11 +186,7 @@ impl Outbox for SqliteOutbox {
             .transaction(deadline(), |db| query(db, sql::DUE_ENDPOINTS, values, rows::endpoint_id))
     }
 
-    fn settle_and_claim(
-        &self,
-        ended: &[Settlement],
-        claim: Option<&Claim>,
-    ) -> Result<Vec<Claimed>> {
+    fn settle_and_claim(&self, ended: &[Settlement], claim: Option<&Claim>) -> Result<Vec<Due>> {
         self.write(|db| {
             for it in ended {
                 let values = params![
@@ -205,15 +201,18 @@ impl Outbox for SqliteOutbox {
                 ];
                 execute(db, sql::SETTLE, values)?;
             }
-            let mut claimed = Vec::new();
-            let Some(claim) = claim else { return Ok(claimed) };
-            for (endpoint, limit) in &claim.endpoints {
-                let values = (endpoint, *limit as i64, claim.now, claim.token, claim.lease_end);
-                for id in query(db, sql::LEASE, values, rows::number)? {
-                    claimed.extend(query(db, sql::CLAIMED, [id], rows::claimed)?);
-                }
+            let mut due = Vec::new();
+            let Some(claim) = claim else { return Ok(due) };
+            for Wanted { endpoint, count, max_body } in &claim.endpoints {
+                let [count, max_body, damaged_above] =
+                    [*count, *max_body, claim.damaged_above].map(|number| number as i64);
+                let values = (endpoint, count, claim.now, max_body, damaged_above);
+                due.extend(query(db, sql::DUE, values, rows::due)?);
             }
-            Ok(claimed)
+            for it in due.iter().filter(|it| it.too_large.is_none()) {
+                execute(db, sql::LEASE, [it.delivery.id, claim.token, claim.lease_end])?;
+            }
+            Ok(due)
         })
     }
 

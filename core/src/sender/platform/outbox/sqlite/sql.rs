@@ -1,6 +1,6 @@
 //! The SQLite outbox's statements.
 
-pub const PING: &str = "SELECT 1 FROM fiscalhook_endpoints LIMIT 1";
+pub const PING: &str = "UPDATE fiscalhook_deliveries SET token = 0 WHERE false";
 
 pub const CREATE_ENDPOINT: &str = "
     INSERT INTO fiscalhook_endpoints
@@ -96,16 +96,22 @@ pub const SETTLE: &str = "
         last_status = ?6, last_error = ?7, last_response = ?8
     WHERE id = ?1 AND token = ?2";
 
-pub const LEASE: &str = "
-    UPDATE fiscalhook_deliveries SET token = ?4, due_at = ?5
-    WHERE id IN (SELECT id FROM fiscalhook_deliveries
-                 WHERE endpoint = ?1 AND status = 0 AND due_at <= ?3
-                   AND (SELECT active FROM fiscalhook_endpoints WHERE id = ?1) = 1
-                 ORDER BY due_at, id LIMIT ?2)
-    RETURNING id";
+/// Gives the columns of [`CLAIMED`], and the size of a body that is too large to lease.
+pub const DUE: &str = "
+    SELECT d.id, d.endpoint, d.attempts, o.id, o.type, iif(length(o.body) <= ?4, o.body, NULL),
+           e.url, e.secret, e.account, iif(length(o.body) BETWEEN ?4 + 1 AND ?5, length(o.body), NULL)
+    FROM (SELECT id FROM fiscalhook_deliveries
+          WHERE endpoint = ?1 AND status = 0 AND due_at <= ?3
+            AND (SELECT active FROM fiscalhook_endpoints WHERE id = ?1) = 1
+          ORDER BY due_at, id LIMIT ?2) AS due
+    CROSS JOIN fiscalhook_deliveries AS d ON d.id = due.id
+    LEFT JOIN fiscalhook_outbox AS o ON o.position = d.event
+    LEFT JOIN fiscalhook_endpoints AS e ON e.id = d.endpoint";
+
+pub const LEASE: &str = "UPDATE fiscalhook_deliveries SET token = ?2, due_at = ?3 WHERE id = ?1";
 
 pub const CLAIMED: &str = "
-    SELECT d.id, d.endpoint, d.attempts, o.id, o.type, o.body, e.url, e.secret
+    SELECT d.id, d.endpoint, d.attempts, o.id, o.type, o.body, e.url, e.secret, e.account
     FROM fiscalhook_deliveries AS d
     LEFT JOIN fiscalhook_outbox AS o ON o.position = d.event
     LEFT JOIN fiscalhook_endpoints AS e ON e.id = d.endpoint
