@@ -1,6 +1,7 @@
 //! The platform's HTTP API, as a thin layer over the core's sender.
 
 mod dialect;
+mod gate;
 mod openapi;
 mod parse;
 mod problem;

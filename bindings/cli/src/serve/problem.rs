@@ -65,6 +65,10 @@ impl From<StatusCode> for Problem {
             413 => {
                 (["corpo_muito_grande", "body_too_large"], "body: it is over the limit of 1 MiB")
             }
+            429 => (
+                ["muitas_chamadas", "too_many_requests"],
+                "too many calls of this route are in progress: try again",
+            ),
             503 => (["indisponivel", "store_unavailable"], "the store is unavailable: try again"),
             _ => (["erro_interno", "internal_error"], "the server's log has the cause"),
         };

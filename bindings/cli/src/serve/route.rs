@@ -18,6 +18,8 @@ pub struct Route {
     pub schemas: (&'static str, &'static str),
     pub status: u16,
     pub is_public: bool,
+    /// Whether an account can make it slow, so that its calls go through a gate.
+    pub is_slow: bool,
     pub handle: fn(&App, &Call) -> Reply,
 }
 
@@ -29,7 +31,12 @@ pub const fn route(
     status: u16,
     handle: fn(&App, &Call) -> Reply,
 ) -> Route {
-    Route { method, paths, summary, schemas, status, is_public: false, handle }
+    Route { method, paths, summary, schemas, status, is_public: false, is_slow: false, handle }
+}
+
+pub const fn slow(mut route: Route) -> Route {
+    route.is_slow = true;
+    route
 }
 
 pub const fn public(

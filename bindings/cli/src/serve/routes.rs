@@ -9,11 +9,13 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::on;
 use fiscalhook::sender::SenderError;
 use serde_json::{Value, json};
+use tokio::task::spawn_blocking;
 
 use super::dialect::PUBLISHED;
+use super::gate::Gate;
 use super::problem::{self, Problem};
 use super::request::Call;
-use super::route::{Reply, Route, public, route};
+use super::route::{Reply, Route, public, route, slow};
 use super::{App, openapi, parse};
 
 const ALL: [&str; 2] = ["/webhooks", "/v1/webhooks"];
@@ -21,16 +23,16 @@ const ONE: &str = "/webhooks/{id}";
 
 #[rustfmt::skip]
 pub static ROUTES: [Route; 13] = [
-    route(Method::POST, ALL, "Register a webhook", ("NewWebhook", "WebhookWithSecret"), 201, create),
+    slow(route(Method::POST, ALL, "Register a webhook", ("NewWebhook", "WebhookWithSecret"), 201, create)),
     route(Method::GET, ALL, "List the webhooks", ("", "Webhooks"), 200, list),
     route(Method::GET, [ONE, ""], "Read a webhook", ("", "Webhook"), 200, read),
-    route(Method::PATCH, [ONE, ""], "Change or pause a webhook", ("Changes", "Webhook"), 200, update),
+    slow(route(Method::PATCH, [ONE, ""], "Change or pause a webhook", ("Changes", "Webhook"), 200, update)),
     route(Method::DELETE, [ONE, "/v1/webhooks/{id}"], "Remove a webhook and its history", ("", ""), 204, delete),
     route(Method::POST, ["/webhooks/{id}/segredo", ""], "Make a new secret", ("", "WebhookWithSecret"), 200, rotate),
-    route(Method::POST, ["/webhooks/{id}/teste", "/v1/webhooks/{id}/test"], "Send the test event now", ("", "Delivery"), 200, test),
-    route(Method::GET, ["/webhooks/{id}/entregas", ""], "List the deliveries, newest first", ("", "Deliveries"), 200, history),
+    slow(route(Method::POST, ["/webhooks/{id}/teste", "/v1/webhooks/{id}/test"], "Send the test event now", ("", "Delivery"), 200, test)),
+    slow(route(Method::GET, ["/webhooks/{id}/entregas", ""], "List the deliveries, newest first", ("", "Deliveries"), 200, history)),
     route(Method::POST, ["/webhooks/{id}/entregas/{entrega}/reenviar", ""], "Send an event again", ("", "Delivery"), 201, resend),
-    route(Method::GET, ["/nfe/{ref}", "/v1/nfe/{id}"], "Read a note in its latest state", ("", "Note"), 200, note),
+    slow(route(Method::GET, ["/nfe/{ref}", "/v1/nfe/{id}"], "Read a note in its latest state", ("", "Note"), 200, note)),
     route(Method::POST, ["/events"; 2], "Publish an event", ("Event", "Published"), 202, publish),
     public("/health", "Check the store and the dispatcher", health),
     public("/openapi.json", "Read this document", |app, _| Ok(openapi::document(app.dialect, &ROUTES).to_string())),
@@ -42,8 +44,10 @@ pub fn router(app: App) -> Router {
     let mut router = Router::new();
     for route in ROUTES.iter().filter(|route| !dialect.pick(route.paths).is_empty()) {
         let method = route.method.clone().try_into().expect("a standard method");
+        let gate = route.is_slow.then(|| Arc::new(Gate::new()));
         let handler = move |State(app), request| async move {
-            answer(app, route, request).await.unwrap_or_else(|problem| problem.respond(dialect))
+            let answered = answer(app, route, gate.as_deref(), request).await;
+            answered.unwrap_or_else(|problem| problem.respond(dialect))
         };
         router = router.route(dialect.pick(route.paths), on(method, handler));
     }
@@ -56,12 +60,17 @@ pub fn router(app: App) -> Router {
 async fn answer(
     app: Arc<App>,
     route: &'static Route,
+    gate: Option<&Gate>,
     request: Request,
 ) -> Result<Response, Problem> {
     let call =
         if route.is_public { Call::default() } else { Call::read(request, &app.token).await? };
-    let handled = tokio::task::spawn_blocking(move || (route.handle)(&app, &call)).await;
-    let body = handled.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)??;
+    let account = call.account.clone();
+    let handle = move || (route.handle)(&app, &call);
+    let body = match gate {
+        Some(gate) => gate.run(account, handle).await,
+        None => spawn_blocking(handle).await.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR),
+    }??;
     let status = StatusCode::from_u16(route.status).expect("a standard status");
     Ok(if body.is_empty() { status.into_response() } else { problem::json(status, body) })
 }
