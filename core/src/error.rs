@@ -17,6 +17,8 @@ pub struct Error {
     code: ErrorCode,
     status: u16,
     message: Cow<'static, str>,
+    /// The store was reached and said no, as to a wrong password, so waiting will not help.
+    pub(crate) is_refusal: bool,
 }
 
 impl Error {
@@ -39,9 +41,14 @@ impl Error {
         Self { status, ..self }
     }
 
+    #[cfg(feature = "postgres")]
+    pub(crate) fn with_refusal(self, is_refusal: bool) -> Self {
+        Self { is_refusal, ..self }
+    }
+
     pub(crate) fn new(code: ErrorCode, message: impl Into<Cow<'static, str>>) -> Self {
         let message = message.into();
-        Self { code, status: code.http_status(), message }
+        Self { code, status: code.http_status(), message, is_refusal: false }
     }
 
     pub(crate) fn config(message: impl Into<Cow<'static, str>>) -> Self {

@@ -114,6 +114,14 @@ mod stores {
         Location::parse(store).is_ok_and(|location| location == Location::Memory)
     }
 
+    /// Whether a store failed to open because it is down or busy, which waiting may cure.
+    pub fn is_outage(store: &str, error: &Error) -> bool {
+        match Location::parse(store) {
+            Ok(Location::File(_)) => *error == crate::db::timed_out(),
+            _ => error.class() == crate::ErrorClass::Store && !error.is_refusal,
+        }
+    }
+
     /// An inbox for an operator, to whom a mistyped path or URL must not look like an empty store.
     pub fn existing_inbox(store: &str, options: StoreOptions) -> Result<Inbox> {
         match Location::parse(store)? {

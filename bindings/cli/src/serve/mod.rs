@@ -8,11 +8,13 @@ mod problem;
 mod request;
 mod route;
 mod routes;
+mod startup;
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use fiscalhook::sender::Sender;
+use fiscalhook::sender::{Sender, SenderBuilder};
 use tokio::sync::oneshot;
 
 use self::dialect::Dialect;
@@ -58,8 +60,20 @@ impl Serve {
     pub async fn run(self) -> Outcome {
         let _ = env_logger::builder().filter_level(log::LevelFilter::Warn).try_init();
         let dialect = Dialect::of(self.platform.provider)?;
+        if bridge::is_in_memory(&self.store) {
+            return Err(Failure::usage(
+                "a store in memory would lose accepted events: give a file",
+            ));
+        }
+        // A bad address is reported now. The port stays closed while the database is waited for,
+        // so that callers are refused rather than left hanging.
+        drop(server::bind(&self.listen).await?);
+        let mut signalled = pin!(startup::stop_signal()?);
+        let sender = tokio::select! {
+            sender = startup::open(&self.store, || self.builder()) => sender?,
+            () = &mut signalled => return exit(true),
+        };
         let listener = server::bind(&self.listen).await?;
-        let sender = self.sender()?;
         let app = App { sender: sender.clone(), dialect, token: token()? };
 
         let (stop, (running, ended)) = (Arc::new(AtomicBool::new(false)), oneshot::channel::<()>());
@@ -69,18 +83,16 @@ impl Serve {
             sender.dispatch(&stopping)
         });
         // With no dispatcher, accepted events would only pile up.
-        let served = server::run(listener, routes::router(app), async { drop(ended.await) }).await;
+        let quit = async {
+            tokio::select! { _ = ended => {}, () = signalled => {} }
+        };
+        let served = server::run(listener, routes::router(app), quit).await;
         stop.store(true, Relaxed);
         dispatcher.await.map_err(Failure::new)??;
         served.and(exit(true))
     }
 
-    fn sender(&self) -> Result<Sender> {
-        if bridge::is_in_memory(&self.store) {
-            return Err(Failure::usage(
-                "a store in memory would lose accepted events: give a file",
-            ));
-        }
+    fn builder(&self) -> SenderBuilder {
         let mut builder =
             Sender::builder(self.platform.provider, &self.store).time_scale(self.time_scale);
         if self.allow_loopback {
@@ -90,6 +102,6 @@ impl Serve {
         if let Some(key) = std::env::var_os("FISCALHOOK_MASTER_KEY") {
             builder = builder.master_key(&key.to_string_lossy());
         }
-        Ok(builder.open()?)
+        builder
     }
 }

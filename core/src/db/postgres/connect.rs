@@ -46,7 +46,8 @@ pub(super) async fn connect(address: &Address) -> Result<Connection> {
         let is_config = errors.iter().any(|error| error.code() == ErrorCode::InvalidConfig);
         let code = if is_config { ErrorCode::InvalidConfig } else { ErrorCode::StoreUnavailable };
         let messages: Vec<_> = errors.iter().map(Error::to_string).collect();
-        Error::new(code, messages.join(". At another host, "))
+        let is_refusal = errors.iter().all(|error| error.is_refusal);
+        Error::new(code, messages.join(". At another host, ")).with_refusal(is_refusal)
     })
 }
 

@@ -11,6 +11,7 @@ mod migrate;
 mod settings;
 
 use std::error::Error as _;
+use std::io;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
@@ -107,5 +108,18 @@ fn describe(error: tokio_postgres::Error) -> Error {
         (Some(server), _) => unavailable(format_args!("PostgreSQL says: {}", server.message())),
         (None, Some(cause)) => unavailable(format_args!("PostgreSQL: {error}: {cause}")),
         (None, None) => unavailable(format_args!("PostgreSQL: {error}")),
+    }
+    .with_refusal(is_refusal(&error))
+}
+
+/// Tells a wrong login, database or certificate from a server that is starting, full or cut off.
+fn is_refusal(error: &tokio_postgres::Error) -> bool {
+    // Connections, lost races, resources, locks, shutdown and start-up, and the operating system.
+    let passing = ["08", "40", "53", "55", "57", "58"];
+    match (error.code(), error.source().and_then(|cause| cause.downcast_ref::<io::Error>())) {
+        (Some(code), _) => !passing.iter().any(|class| code.code().starts_with(class)),
+        // This is how TLS reports a certificate that fails its check.
+        (None, Some(cause)) => cause.kind() == io::ErrorKind::InvalidData,
+        (None, None) => !error.is_closed(),
     }
 }
