@@ -19,6 +19,8 @@ use hyper_util::client::legacy::connect::dns::Name;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use tokio::time::{Instant, timeout_at};
 
+use super::socket::Socket;
+
 /// Both providers' limit, from the name lookup to the last byte that is read.
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
 
@@ -46,6 +48,24 @@ impl tower_service::Service<Name> for Dns {
 
     fn call(&mut self, name: Name) -> Lookup {
         self.0(name.as_str().to_owned())
+    }
+}
+
+#[derive(Clone)]
+struct Connector(HttpConnector<Dns>);
+
+impl tower_service::Service<Uri> for Connector {
+    type Response = Socket;
+    type Error = Failure;
+    type Future = Pin<Box<dyn Future<Output = Result<Socket, Failure>> + Send>>;
+
+    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Failure>> {
+        self.0.poll_ready(context).map_err(Into::into)
+    }
+
+    fn call(&mut self, uri: Uri) -> Self::Future {
+        let connecting = self.0.call(uri);
+        Box::pin(async { Ok(Socket::new(connecting.await?, TIME_LIMIT)) })
     }
 }
 
@@ -86,9 +106,7 @@ impl Answer {
 
 /// An HTTP client. It needs a Tokio runtime.
 #[derive(Clone)]
-pub struct Client(
-    hyper_util::client::legacy::Client<HttpsConnector<HttpConnector<Dns>>, Full<Bytes>>,
-);
+pub struct Client(hyper_util::client::legacy::Client<HttpsConnector<Connector>, Full<Bytes>>);
 
 /// Trusts the system's authorities, or those in `SSL_CERT_FILE`.
 pub(crate) fn system_trust() -> rustls::ClientConfig {
@@ -124,7 +142,7 @@ impl Client {
             .pool_idle_timeout(IDLE_TIME)
             .http1_title_case_headers(true)
             .http1_max_buf_size(64 << 10)
-            .build(connector.enable_http1().wrap_connector(tcp));
+            .build(connector.enable_http1().wrap_connector(Connector(tcp)));
         Self(client)
     }
 
@@ -133,7 +151,7 @@ impl Client {
         &self,
         url: &str,
         headers: &[(&str, String)],
-        body: Vec<u8>,
+        body: impl Into<Bytes>,
         deadline: Instant,
     ) -> Answer {
         self.request(Method::POST, url, headers, body, RESPONSE_BYTES, deadline).await
@@ -145,7 +163,7 @@ impl Client {
         method: Method,
         url: &str,
         headers: &[(&str, String)],
-        body: Vec<u8>,
+        body: impl Into<Bytes>,
         limit: usize,
         deadline: Instant,
     ) -> Answer {
@@ -155,7 +173,7 @@ impl Client {
             for (name, value) in headers {
                 request = request.header(*name, value.as_bytes());
             }
-            let response = self.0.request(request.body(body.into())?).await;
+            let response = self.0.request(request.body(Full::new(body.into()))?).await;
             answer.never_connected = response.as_ref().is_err_and(|error| error.is_connect());
             let mut response = response?;
             let retry_after = response.headers().get(RETRY_AFTER);

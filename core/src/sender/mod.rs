@@ -9,6 +9,8 @@ pub(crate) mod client;
 mod platform;
 pub(crate) mod retry;
 mod sign;
+#[cfg(feature = "_sender")]
+mod socket;
 
 #[cfg(feature = "_sender")]
 pub use platform::{

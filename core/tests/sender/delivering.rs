@@ -1,5 +1,5 @@
 use std::collections::HashSet;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, RwLock};
@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use fiscalhook::sender::DeliveryStatus::{Delivered, Failed, Pending};
 use fiscalhook::{Provider, Verifier};
+use serde_json::json;
 
 use crate::fixture::*;
 use crate::sink::{Sink, respond};
@@ -129,8 +130,20 @@ fn every_bad_answer_ends_and_holds_up_no_healthy_endpoint(store: &Store) {
     (0..100).for_each(|_| drop(sender.resend(ACCOUNT, &endpoints[2], stuck).unwrap()));
     sender.create_endpoint("healthy", at(&healthy.url)).unwrap();
 
+    // It answers 200, and leaves unread a body that is too large for the sockets' buffers.
+    let deaf = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/", deaf.local_addr().unwrap());
+    let unread = sender.create_endpoint("deaf", at(&url)).unwrap().0.id;
+    let large = json!({"evento": "nfe.autorizada", "dados": {"ref": "ç".repeat(524_000)}});
+    sender.publish("deaf", &large.to_string()).unwrap();
+    let answered = thread::spawn(move || {
+        let mut stream = deaf.accept()?.0;
+        stream.read_exact(&mut [0; 4])?;
+        respond(&mut stream, 200).map(|()| stream)
+    });
+
     while_dispatching(&[&sender], || {
-        wait_until(|| hanging.count() == 4);
+        wait_until(|| hanging.count() == 4 && answered.is_finished());
         for _ in 0..50 {
             sender.publish("healthy", r#"{"evento": "nfe.autorizada", "dados": {}}"#).unwrap();
         }
@@ -154,6 +167,9 @@ fn every_bad_answer_ends_and_holds_up_no_healthy_endpoint(store: &Store) {
         assert!(first.last_response.unwrap_or_default().chars().count() <= 1024);
     }
     assert_eq!(elsewhere.connections(), 0);
+    let unread = sender.deliveries("deaf", &unread, None, 1).unwrap().deliveries.remove(0);
+    assert_eq!((unread.status, unread.last_http_status), (Pending, Some(200)));
+    assert_eq!(unread.last_error.as_deref(), Some("the request was not read within 10 s"));
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use std::net::SocketAddr;
 use std::sync::{Arc, mpsc};
 
+use hyper::body::Bytes;
 use tokio::runtime::{self, Runtime};
+use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::address::{Policy, Refusal};
@@ -83,12 +85,43 @@ impl Clients {
         match timeout_at(deadline, self.policy.check(&url)).await {
             Ok(Ok(url)) => {
                 let client = if url.scheme() == "https" { &self.https } else { &self.http };
-                client.post(url.as_str(), &headers, body, deadline).await
+                post_whole(client, url.as_str(), &headers, body, deadline).await
             }
             Ok(Err(refusal)) => Answer::failed(refused(refusal)),
             Err(_) => Answer::timed_out(),
         }
     }
+}
+
+/// An endpoint can answer before it has read the body, which hyper then goes on writing. The attempt
+/// lasts until that is over, so that the body counts as in flight for as long as it is in memory.
+async fn post_whole(
+    client: &Client,
+    url: &str,
+    headers: &[(&str, String)],
+    bytes: Vec<u8>,
+    deadline: Instant,
+) -> Answer {
+    struct Body {
+        bytes: Vec<u8>,
+        _held: oneshot::Sender<()>,
+    }
+
+    impl AsRef<[u8]> for Body {
+        fn as_ref(&self) -> &[u8] {
+            &self.bytes
+        }
+    }
+
+    let (_held, released) = oneshot::channel();
+    let body = Bytes::from_owner(Body { bytes, _held });
+    let mut answer = client.post(url, headers, body, deadline).await;
+    let _ = timeout_at(deadline, released).await;
+    // The clock decides, because a socket that gives up releases the body too.
+    if answer.is_success() && Instant::now() >= deadline {
+        answer.error = Some("the request was not read within 10 s".into());
+    }
+    answer
 }
 
 /// A new connection dials exactly the addresses that it has just checked, so an answer that
