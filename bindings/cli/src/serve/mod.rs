@@ -68,7 +68,7 @@ impl Serve {
         // A bad address is reported now. The port stays closed while the database is waited for,
         // so that callers are refused rather than left hanging.
         drop(server::bind(&self.listen).await?);
-        let mut signalled = pin!(startup::stop_signal()?);
+        let mut signalled = pin!(server::stop_signal()?);
         let sender = tokio::select! {
             sender = startup::open(&self.store, || self.builder()) => sender?,
             () = &mut signalled => return exit(true),

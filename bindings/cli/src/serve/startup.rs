@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use fiscalhook::sender::{Sender, SenderBuilder, SenderError};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
@@ -27,13 +26,4 @@ pub async fn open(store: &str, builder: impl Fn() -> SenderBuilder) -> Result<Se
             opened => return Ok(opened?),
         }
     }
-}
-
-/// Ends on a SIGTERM or a SIGINT that comes at any time after this call.
-pub fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let mut terminate = signal(SignalKind::terminate()).map_err(Failure::new)?;
-    let mut interrupt = signal(SignalKind::interrupt()).map_err(Failure::new)?;
-    Ok(async move {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-    })
 }
