@@ -58,10 +58,13 @@ impl Error {
 
 /// Runs `work`, and turns a panic into an `internal_error` instead of ending the host process.
 pub fn guard<T, E: From<Error>>(work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message = format!("this is a bug in fiscalhook: {}", panic_message(&*panic));
-        Err(Error::new(ErrorCode::InternalError, message).into())
-    })
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|panic| Err(panicked(panic_message(&*panic)).into()))
+}
+
+/// The error for a panic with this message.
+pub fn panicked(message: &str) -> Error {
+    Error::new(ErrorCode::InternalError, format!("this is a bug in fiscalhook: {message}"))
 }
 
 /// What a caught panic said.

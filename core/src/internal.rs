@@ -13,7 +13,7 @@ pub use providers::*;
 pub use relay::*;
 
 pub use crate::clock::{format as format_time, not_unix_seconds, parse as parse_time};
-pub use crate::error::guard;
+pub use crate::error::{guard, panicked};
 pub use crate::event::{FieldSpec, FieldType, FieldValue, JsonList, NOTE_FIELDS, mangled};
 #[cfg(feature = "_sender")]
 pub use crate::sender::client::{Answer, Client, TIME_LIMIT};

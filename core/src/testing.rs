@@ -123,7 +123,7 @@ impl DeliveryBuilder {
         };
         let created_at = clock::portable(self.created_at.unwrap_or(now))
             .ok_or_else(|| clock::not_unix_seconds("created_at"))?;
-        let body = (self.provider.spec().samples.body)(SampleRequest {
+        let body = (self.provider.imitation().samples.body)(SampleRequest {
             event_type: &self.event_type,
             kind: self.kind,
             id: self.id,

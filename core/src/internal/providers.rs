@@ -25,6 +25,11 @@ pub fn header_names(verifier: &Verifier) -> HeaderNames {
     verifier.names()
 }
 
+/// The largest body that a verifier accepts, in bytes.
+pub fn max_body(verifier: &Verifier) -> usize {
+    verifier.max_body()
+}
+
 /// Whether this is the empty, unsigned request with which the provider tests a new webhook.
 pub fn is_handshake(names: HeaderNames, body: &[u8], headers: &dyn Headers) -> bool {
     Checks::new(names).is_handshake(body, headers)
@@ -53,7 +58,7 @@ pub fn sample_of_kind(provider: Provider, kind: Kind, secret: &str) -> DeliveryB
 
 /// The key under which a sample's data holds the user's reference.
 pub fn sample_ref_key(provider: Provider) -> &'static str {
-    provider.spec().samples.ref_key
+    provider.imitation().samples.ref_key
 }
 
 /// Signs a body as it is, even one that is no event, and gives it the provider's headers.

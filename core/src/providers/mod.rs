@@ -1,7 +1,7 @@
 //! The providers, one folder each. Nothing outside this module matches on a provider.
 //!
-//! A folder's `mod.rs` has its [`ProviderSpec`] and its [`Decoder`], and `samples.rs` has its test
-//! deliveries. `platform.rs` is there only if the sender can imitate it.
+//! A folder's `mod.rs` has its [`ProviderSpec`], its [`Decoder`] and its [`Imitation`], and
+//! `samples.rs` has its test deliveries. `platform.rs` is there only if the sender can imitate it.
 
 mod asaas;
 mod bling;
@@ -42,7 +42,7 @@ use crate::{Error, Kind, Result};
 
 /// Turns the list below into the enum, so that a provider is named in one place.
 macro_rules! providers {
-    ($(#[doc = $doc:literal] $variant:ident => $spec:path,)*) => {
+    ($(#[doc = $doc:literal] $variant:ident => $folder:ident,)*) => {
         /// A platform that sends webhooks.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -55,7 +55,13 @@ macro_rules! providers {
 
             pub(crate) fn spec(self) -> &'static ProviderSpec {
                 match self {
-                    $(Self::$variant => &$spec,)*
+                    $(Self::$variant => &$folder::SPEC,)*
+                }
+            }
+
+            pub(crate) fn imitation(self) -> &'static Imitation {
+                match self {
+                    $(Self::$variant => &$folder::IMITATION,)*
                 }
             }
         }
@@ -64,26 +70,26 @@ macro_rules! providers {
 
 providers! {
     /// EmissorNFe.
-    EmissorNfe => emissornfe::SPEC,
+    EmissorNfe => emissornfe,
     /// emitza.
-    Emitza => emitza::SPEC,
+    Emitza => emitza,
     /// Focus NFe.
-    FocusNfe => focusnfe::SPEC,
+    FocusNfe => focusnfe,
     /// Bling.
-    Bling => bling::SPEC,
+    Bling => bling,
     /// Asaas.
-    Asaas => asaas::SPEC,
+    Asaas => asaas,
     /// NFE.io.
-    NfeIo => nfeio::SPEC,
+    NfeIo => nfeio,
     /// Spedy.
-    Spedy => spedy::SPEC,
+    Spedy => spedy,
     /// PlugNotas.
-    PlugNotas => plugnotas::SPEC,
+    PlugNotas => plugnotas,
     /// eNotas, now Nota Gateway.
-    ENotas => enotas::SPEC,
+    ENotas => enotas,
 }
 
-/// All that is particular to one provider.
+/// All that is particular to one provider, apart from its [`Imitation`].
 pub(crate) struct ProviderSpec {
     /// In lower case. It goes into stored keys, so it can never change.
     pub name: &'static str,
@@ -99,8 +105,13 @@ pub(crate) struct ProviderSpec {
     /// The default of the option of that name.
     #[cfg_attr(not(feature = "_store"), expect(dead_code))]
     pub once_per_state: bool,
+}
+
+/// How to write a provider's bodies. It is not in the spec, so that the linker can leave it out of a
+/// program that only verifies: the WebAssembly would be over its size limit.
+pub(crate) struct Imitation {
     pub samples: Samples,
-    /// How to imitate it, if the sender can.
+    /// Its platform, if the sender can imitate that.
     platform: Option<&'static Platform>,
 }
 
@@ -211,8 +222,8 @@ impl Provider {
 
     /// How to imitate this provider, or an error that names those that can be imitated.
     pub(crate) fn platform(self) -> Result<&'static Platform> {
-        self.spec().platform.ok_or_else(|| {
-            let imitated = Self::ALL.iter().filter(|other| other.spec().platform.is_some());
+        self.imitation().platform.ok_or_else(|| {
+            let imitated = Self::ALL.iter().filter(|other| other.imitation().platform.is_some());
             let imitated = Self::quoted_list(imitated);
             Error::config(format!("{self} can only be received: to send, use {imitated}"))
         })

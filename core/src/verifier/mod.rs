@@ -86,6 +86,10 @@ impl Verifier {
         self.checks.names
     }
 
+    pub(crate) fn max_body(&self) -> usize {
+        self.checks.max_body
+    }
+
     /// Verifies a delivery and reads its event. `body` must be the bytes as they arrived.
     pub fn verify(&self, body: impl AsRef<[u8]>, headers: impl Headers) -> Result<Event> {
         self.verify_at(body, headers, clock::now())

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use super::fields::{state_in, text};
-use super::{Decoder, ProviderSpec, Rules, Samples};
+use super::{Decoder, Imitation, ProviderSpec, Rules, Samples};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::token::Token;
 use crate::{Document, Kind, clock};
@@ -34,10 +34,13 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
         needs_200: true,
         ..Rules::USUAL
     },
-    samples: Samples { body: samples::body, ref_key: "externalReference" },
     unsigned_headers: &[],
     order: Order::RankFirst,
     once_per_state: true,
+};
+
+pub(super) static IMITATION: Imitation = Imitation {
+    samples: Samples { body: samples::body, ref_key: "externalReference" },
     platform: None,
 };
 

@@ -5,7 +5,7 @@ mod samples;
 use std::borrow::Cow;
 
 use super::fields::{document_of_key, state_in, text};
-use super::{Decoder, ProviderSpec, Rules, Samples};
+use super::{Decoder, Imitation, ProviderSpec, Rules, Samples};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::body_hmac::{BodyHmac, Hash};
 use crate::{Document, Kind};
@@ -27,12 +27,13 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
         ("consumer_invoice.deleted", Kind::Unknown),
     ],
     rules: Rules { time_limit: 5, ..Rules::USUAL },
-    samples: Samples { body: samples::body, ref_key: "numero" },
     unsigned_headers: &[],
     order: Order::RankFirst,
     once_per_state: true,
-    platform: None,
 };
+
+pub(super) static IMITATION: Imitation =
+    Imitation { samples: Samples { body: samples::body, ref_key: "numero" }, platform: None };
 
 const STATES: [(&str, Kind); 9] = [
     ("1", Kind::Pending),

@@ -6,7 +6,7 @@ mod samples;
 use std::borrow::Cow;
 
 use super::fields::{state_in, text};
-use super::{Decoder, ProviderSpec, Rules, Samples, Unsigned, required};
+use super::{Decoder, Imitation, ProviderSpec, Rules, Samples, Unsigned, required};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::timestamped::Timestamped;
 use crate::{Document, Kind};
@@ -42,6 +42,9 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
     },
     order: Order::TimeFirst,
     once_per_state: false,
+};
+
+pub(super) static IMITATION: Imitation = Imitation {
     samples: Samples { body: samples::body, ref_key: "ref" },
     platform: Some(&platform::PLATFORM),
 };

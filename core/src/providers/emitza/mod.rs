@@ -6,7 +6,7 @@ mod samples;
 use std::borrow::Cow;
 
 use super::fields::state_in;
-use super::{Decoder, ProviderSpec, Rules, Samples, Unsigned, required};
+use super::{Decoder, Imitation, ProviderSpec, Rules, Samples, Unsigned, required};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::timestamped::Timestamped;
 use crate::{Document, Kind};
@@ -40,6 +40,9 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
     rules: Rules { retry_delays: &[60, 300, 900, 3_600, 10_800, 21_600, 43_200], ..Rules::USUAL },
     order: Order::TimeFirst,
     once_per_state: false,
+};
+
+pub(super) static IMITATION: Imitation = Imitation {
     samples: Samples { body: samples::body, ref_key: "externalId" },
     platform: Some(&platform::PLATFORM),
 };

@@ -5,7 +5,7 @@ mod samples;
 use std::borrow::Cow;
 
 use super::fields::text;
-use super::{Decoder, ProviderSpec, Rules, Samples};
+use super::{Decoder, Imitation, ProviderSpec, Rules, Samples};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::token::Token;
 use crate::{Document, Kind, clock};
@@ -22,12 +22,13 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
         ("CancelamentoNegado", Kind::CancellationRefused),
     ],
     rules: Rules { needs_200: true, ..Rules::USUAL },
-    samples: Samples { body: samples::body, ref_key: "nfeId" },
     unsigned_headers: &[],
     order: Order::RankFirst,
     once_per_state: true,
-    platform: None,
 };
+
+pub(super) static IMITATION: Imitation =
+    Imitation { samples: Samples { body: samples::body, ref_key: "nfeId" }, platform: None };
 
 const DOCUMENTS: [(&str, Document); 3] =
     [("NF-e", Document::Nfe), ("NFC-e", Document::Nfce), ("NFS-e", Document::Nfse)];

@@ -5,7 +5,7 @@ mod samples;
 use std::borrow::Cow;
 
 use super::fields::{document_of_key, document_of_model, text};
-use super::{Decoder, ProviderSpec, Rules, Samples};
+use super::{Decoder, Imitation, ProviderSpec, Rules, Samples};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order, json};
 use crate::scheme::token::Token;
 use crate::{Document, Kind};
@@ -24,12 +24,13 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
         ("erro_cancelamento", Kind::CancellationRefused),
     ],
     rules: Rules { retry_delays: &[60, 1_800, 3_600, 10_800, 86_400], ..Rules::USUAL },
-    samples: Samples { body: samples::body, ref_key: "ref" },
     unsigned_headers: &[],
     order: Order::RankFirst,
     once_per_state: true,
-    platform: None,
 };
+
+pub(super) static IMITATION: Imitation =
+    Imitation { samples: Samples { body: samples::body, ref_key: "ref" }, platform: None };
 
 struct FocusNfe;
 

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use super::fields::{document_of_key, environment, padded_cnpj, state_in, text};
-use super::{Decoder, ProviderSpec, Rules, Samples, Unsigned};
+use super::{Decoder, Imitation, ProviderSpec, Rules, Samples, Unsigned};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::body_hmac::{BodyHmac, Hash};
 use crate::{Document, Kind};
@@ -44,11 +44,12 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
         has_handshake: true,
         ..Rules::USUAL
     },
-    samples: Samples { body: samples::body, ref_key: "externalId" },
     order: Order::RankFirst,
     once_per_state: true,
-    platform: None,
 };
+
+pub(super) static IMITATION: Imitation =
+    Imitation { samples: Samples { body: samples::body, ref_key: "externalId" }, platform: None };
 
 /// The resources that are the user's own notes.
 const RESOURCES: [(&str, Document); 3] = [

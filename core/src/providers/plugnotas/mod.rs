@@ -5,7 +5,7 @@ mod samples;
 use std::borrow::Cow;
 
 use super::fields::{document_of_key, padded_cnpj, text};
-use super::{Decoder, ProviderSpec, Rules, Samples};
+use super::{Decoder, Imitation, ProviderSpec, Rules, Samples};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order};
 use crate::scheme::token::Token;
 use crate::{Document, Kind};
@@ -21,13 +21,14 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
         ("DENEGADO", Kind::Denied),
         ("CANCELADO", Kind::Cancelled),
     ],
-    samples: Samples { body: samples::body, ref_key: "idIntegracao" },
     unsigned_headers: &[],
     rules: Rules::USUAL,
     order: Order::RankFirst,
     once_per_state: true,
-    platform: None,
 };
+
+pub(super) static IMITATION: Imitation =
+    Imitation { samples: Samples { body: samples::body, ref_key: "idIntegracao" }, platform: None };
 
 struct PlugNotas;
 

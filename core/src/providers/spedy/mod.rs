@@ -5,7 +5,7 @@ mod samples;
 use std::borrow::Cow;
 
 use super::fields::{environment, padded_cnpj, state_in, text};
-use super::{Decoder, ProviderSpec, Rules, Samples};
+use super::{Decoder, Imitation, ProviderSpec, Rules, Samples};
 use crate::event::{EventId, Identity, Json, NoteField, NoteIdentity, NoteSource, Order, json};
 use crate::scheme::standard_webhooks::StandardWebhooks;
 use crate::{Document, Kind};
@@ -28,10 +28,13 @@ pub(super) static SPEC: ProviderSpec = ProviderSpec {
         ("inbound_invoice.event", Kind::Unknown),
     ],
     rules: Rules { retry_delays: &[300, 1_800, 3_600, 14_400, 57_600], ..Rules::USUAL },
-    samples: Samples { body: samples::body, ref_key: "integrationId" },
     unsigned_headers: &[],
     order: Order::RankFirst,
     once_per_state: true,
+};
+
+pub(super) static IMITATION: Imitation = Imitation {
+    samples: Samples { body: samples::body, ref_key: "integrationId" },
     platform: None,
 };
 
