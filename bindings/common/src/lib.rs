@@ -6,15 +6,18 @@
 #![deny(missing_docs)]
 
 mod arguments;
+pub mod javascript;
+#[cfg(not(target_family = "wasm"))]
 mod receiving;
+#[cfg(not(target_family = "wasm"))]
 mod seen;
+#[cfg(not(target_family = "wasm"))]
 #[allow(unsafe_code)]
 mod signals;
+#[cfg(not(target_family = "wasm"))]
 mod working;
 
 pub use arguments::*;
 pub use fiscalhook::internal::*;
-pub use receiving::*;
-pub use seen::*;
-pub use signals::SecondSignal;
-pub use working::*;
+#[cfg(not(target_family = "wasm"))]
+pub use {receiving::*, seen::*, signals::SecondSignal, working::*};

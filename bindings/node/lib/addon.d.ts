@@ -92,33 +92,35 @@ type WorkStep =
   | { name: 'report'; receiver: number; report: NativeReport }
   | { name: 'done'; summary: { handled: number; failed: number; dead: number } };
 
-/** Events go to the addon as `nativeEvent` writes them, and come back as records. */
-export interface Addon {
-  createVerifier(
-    provider: string,
-    secrets: string[],
-    tolerance?: number,
-    maxBody?: number,
-    header?: string,
-  ): VerifierHandle;
+/**
+ * What fiscalhook/edge has too. Events go to the addon as `nativeEvent` writes them, and come back
+ * as records.
+ */
+export interface VerifyingAddon<Handle> {
+  createVerifier(provider: string, secrets: string[], tolerance?: number, maxBody?: number, header?: string): Handle;
   headerNames(provider: string, header?: string): string[];
   /** The names of a record's slots, in order. */
   recordLayout(): { note: string[]; event: string[] };
   /** Returns an event's record. */
-  verify(verifier: VerifierHandle, body: Uint8Array, headers: NativeHeaders, now?: number): string;
-  verifySignature(
-    verifier: VerifierHandle,
-    body: Uint8Array,
-    headers: NativeHeaders,
-    now?: number,
-  ): void;
+  verify(verifier: Handle, body: Uint8Array, headers: NativeHeaders, now?: number): string;
+  verifySignature(verifier: Handle, body: Uint8Array, headers: NativeHeaders, now?: number): void;
   /** Returns an event's record. */
   fromTrusted(json: string): string;
   describe(json: string): string;
 
-  parseCnpj(text: string): { value: string };
-  parseAccessKey(text: string): { value: string };
+  /** These two return the parts as JSON. */
+  parseCnpj(text: string): string;
+  parseAccessKey(text: string): string;
 
+  refuseBody(): never;
+  refuseHeaders(): never;
+  refuseSecret(): never;
+  refuseIdentifier(): never;
+  refuseType(name: string, expected: string): never;
+  refuseConfig(message: string): never;
+}
+
+export interface Addon extends VerifyingAddon<VerifierHandle> {
   sign(secret: string, body: Uint8Array, now?: number): string;
   maxAttempts(provider: string): number;
   delayAfter(provider: string, attempt: number): number | null;
@@ -193,14 +195,8 @@ export interface Addon {
     scope: string,
     per: string,
   ): { statement: string; parameters: string[]; duplicateKey: number };
-  refuseOutsideTransaction(): never;
 
-  refuseBody(): never;
-  refuseHeaders(): never;
+  refuseOutsideTransaction(): never;
   refuseReceivers(): never;
-  refuseSecret(): never;
-  refuseIdentifier(): never;
   refuseData(): never;
-  refuseType(name: string, expected: string): never;
-  refuseConfig(message: string): never;
 }

@@ -2,10 +2,9 @@
 
 // Turns a caller's arguments into the types that the addon takes. The core judges the values.
 
-const { inspect, types } = require('node:util');
-
 const { ConfigError } = require('./errors.js');
 const native = require('./native.js');
+const { inspect, isAnyArrayBuffer, isUint8Array, unshared, utf8Bytes } = require('./runtime.js');
 
 /** @type {Readonly<Record<string, unknown>>} */
 const NO_OPTIONS = Object.freeze({});
@@ -148,7 +147,7 @@ function secrets(value) {
  * @param {unknown} value
  */
 function isRaw(value) {
-  return typeof value === 'string' || ArrayBuffer.isView(value) || types.isAnyArrayBuffer(value);
+  return typeof value === 'string' || ArrayBuffer.isView(value) || isAnyArrayBuffer(value);
 }
 
 /**
@@ -156,12 +155,10 @@ function isRaw(value) {
  * @returns {Uint8Array}
  */
 function body(value) {
-  if (types.isUint8Array(value)) {
-    // Another thread could change shared memory between the signature check and the parse.
-    return value.buffer instanceof SharedArrayBuffer ? new Uint8Array(value) : value;
-  }
-  if (typeof value === 'string') return Buffer.from(value);
-  if (types.isAnyArrayBuffer(value)) return view(value, 0, value.byteLength);
+  // Another thread could change shared memory between the signature check and the parse.
+  if (isUint8Array(value)) return unshared(value);
+  if (typeof value === 'string') return utf8Bytes(value);
+  if (isAnyArrayBuffer(value)) return view(value, 0, value.byteLength);
   if (ArrayBuffer.isView(value)) return view(value.buffer, value.byteOffset, value.byteLength);
   return native.refuseBody();
 }

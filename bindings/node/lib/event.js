@@ -1,12 +1,11 @@
 'use strict';
 
-const { inspect, types } = require('node:util');
-
 const { INTERNAL, internalOnly, json } = require('./convert.js');
-const { addGetter, plain, show } = require('./fields.js');
+const { INSPECT, addGetter, plain, show } = require('./fields.js');
 const native = require('./native.js');
 const { Note } = require('./note.js');
 const { EventRecord, EventSlot: Slot } = require('./record.js');
+const { isUint8Array, utf8Text } = require('./runtime.js');
 
 // These two repeat the rest at length, and may hold customers' details.
 const NOT_SHOWN = ['data', 'body'];
@@ -86,7 +85,7 @@ class Event {
   }
 
   /** @type {import('./fields.js').Inspect} */
-  [inspect.custom](depth, options) {
+  [INSPECT](depth, options) {
     return show('Event', this, NOT_SHOWN, depth, options);
   }
 }
@@ -97,8 +96,8 @@ class Event {
  */
 function bodyText(body) {
   const { type, data } = Object(body);
-  if (type === 'Buffer' && Array.isArray(data)) return Buffer.from(data).toString();
-  return types.isUint8Array(body) ? Buffer.from(body).toString() : body;
+  if (type === 'Buffer' && Array.isArray(data)) return utf8Text(new Uint8Array(data));
+  return isUint8Array(body) ? utf8Text(body) : body;
 }
 
 /**
@@ -108,7 +107,7 @@ function bodyText(body) {
 function trustedJson(event) {
   const { provider, body, signedAt, stale, account, attempt, origin, kind, type, version } = Object(event);
   const values = { provider, signedAt, stale, account, attempt, origin, kind, type, version };
-  return JSON.stringify({ ...values, body: body.toString(), stored: storedIdentities.get(event) });
+  return JSON.stringify({ ...values, body: utf8Text(body), stored: storedIdentities.get(event) });
 }
 
 /**

@@ -2,10 +2,13 @@
 
 // The fields of events and notes: how they are defined, turned into JSON and printed.
 
-const { inspect } = require('node:util');
+const { inspect, isUint8Array, utf8Text } = require('./runtime.js');
 
 /** @import { InspectOptionsStylized } from 'node:util' */
 /** @typedef {(depth: number | null, options: InspectOptionsStylized) => string} Inspect */
+
+/** `util.inspect.custom`, which the other runtimes' consoles know too. */
+const INSPECT = Symbol.for('nodejs.util.inspect.custom');
 
 /**
  * An own, enumerable getter. This old way to define one takes a quarter less time than `defineProperty`.
@@ -24,7 +27,7 @@ function addGetter(target, name, get) {
  * @returns {Record<string, unknown>}
  */
 function plain(source) {
-  const fields = Object.entries(source).map(([name, value]) => [name, Buffer.isBuffer(value) ? `${value}` : value]);
+  const fields = Object.entries(source).map(([name, value]) => [name, isUint8Array(value) ? utf8Text(value) : value]);
   return JSON.parse(JSON.stringify(Object.fromEntries(fields)));
 }
 
@@ -45,4 +48,4 @@ function show(label, source, hidden, depth, options) {
   return `${label} ${inspect(Object.fromEntries(fields), { ...options, depth })}`;
 }
 
-module.exports = { addGetter, plain, show };
+module.exports = { INSPECT, addGetter, plain, show };

@@ -27,14 +27,14 @@ class Identifier {
 class Cnpj extends Identifier {
   /** @param {unknown} text */
   static parse(text) {
-    return new Cnpj(INTERNAL, native.parseCnpj(typed(text)));
+    return new Cnpj(INTERNAL, JSON.parse(native.parseCnpj(typed(text))));
   }
 }
 
 class AccessKey extends Identifier {
   /** @param {unknown} text */
   static parse(text) {
-    return new AccessKey(INTERNAL, native.parseAccessKey(typed(text)));
+    return new AccessKey(INTERNAL, JSON.parse(native.parseAccessKey(typed(text))));
   }
 }
 

@@ -2,10 +2,9 @@
 
 // Brings every framework's headers to one of the two forms that the addon takes.
 
-const { types } = require('node:util');
-
 const { isCollection, isUnset } = require('./convert.js');
 const native = require('./native.js');
+const { isPromise, isUint8Array, utf8Text } = require('./runtime.js');
 
 /**
  * @param {unknown} headers
@@ -38,7 +37,7 @@ function entries(headers, signatureName) {
     return items.every((item) => typeof item === 'string') ? [[signatureName, items]] : items;
   }
   // A whole request, or a promise of headers, would otherwise pass for an unsigned delivery.
-  const isMistake = typeof headers.headers === 'object' || types.isPromise(headers);
+  const isMistake = typeof headers.headers === 'object' || isPromise(headers);
   return isMistake ? native.refuseHeaders() : Object.entries(headers);
 }
 
@@ -56,7 +55,7 @@ function pairs(entry) {
 /** @param {unknown} value */
 function text(value) {
   if (typeof value === 'string') return value;
-  return types.isUint8Array(value) ? Buffer.from(value).toString() : null;
+  return isUint8Array(value) ? utf8Text(value) : null;
 }
 
 module.exports = { nativeHeaders };

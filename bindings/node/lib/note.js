@@ -1,9 +1,7 @@
 'use strict';
 
-const { inspect } = require('node:util');
-
 const { internalOnly } = require('./convert.js');
-const { addGetter, plain, show } = require('./fields.js');
+const { INSPECT, addGetter, plain, show } = require('./fields.js');
 const { NoteSlot: Slot } = require('./record.js');
 
 /** @import { EventRecord } from './record.js' */
@@ -58,7 +56,7 @@ class Note {
   }
 
   /** @type {import('./fields.js').Inspect} */
-  [inspect.custom](depth, options) {
+  [INSPECT](depth, options) {
     return show('Note', this, [], depth, options);
   }
 }

@@ -1,8 +1,10 @@
 'use strict';
 
-// Reads the flat string in which an event leaves the addon. ../src/record.rs gives the layout.
+// Reads the flat string in which an event leaves the addon. record.rs, in
+// bindings/common/src/javascript, gives the layout.
 
 const native = require('./native.js');
+const { latin1Bytes, utf8Text } = require('./runtime.js');
 
 const layout = native.recordLayout();
 
@@ -26,7 +28,7 @@ class EventRecord {
   constructor(bytes) {
     this.#bytes = bytes;
     const needsCopy = bytes.length > MAX_SHARED_BYTES || !this.flag(EventSlot.textsAreAscii);
-    this.#texts = needsCopy ? this.bytes(EventSlot.texts).toString() : (this.#span(bytes, EventSlot.texts) ?? '');
+    this.#texts = needsCopy ? utf8Text(this.bytes(EventSlot.texts)) : (this.#span(bytes, EventSlot.texts) ?? '');
   }
 
   /** @param {number} slot */
@@ -53,7 +55,7 @@ class EventRecord {
 
   /** @param {number} slot */
   bytes(slot) {
-    return Buffer.from(this.#span(this.#bytes, slot) ?? '', 'latin1');
+    return latin1Bytes(this.#span(this.#bytes, slot) ?? '');
   }
 
   /**
@@ -62,7 +64,7 @@ class EventRecord {
    */
   json(slot) {
     const raw = this.#span(this.#bytes, slot) ?? 'null';
-    return deepFreeze(JSON.parse(/[\x80-\xff]/.test(raw) ? this.bytes(slot).toString() : raw));
+    return deepFreeze(JSON.parse(/[\x80-\xff]/.test(raw) ? utf8Text(this.bytes(slot)) : raw));
   }
 
   /**

@@ -8,7 +8,7 @@ const native = require('./native.js');
 const SETTINGS = ['tolerance', 'maxBody', 'header'];
 const CALL_OPTIONS = ['now'];
 
-/** The secrets stay in the core, where nothing that prints an object can reach them. */
+/** The secrets are behind the private handle, where nothing that prints an object can reach them. */
 class Verifier {
   #handle;
   #headerNames;

@@ -1,6 +1,6 @@
 //! How the core's errors and panics reach JavaScript.
 
-use fiscalhook::{Error, ErrorClass};
+use fiscalhook::Error;
 use napi::{Env, Status};
 use napi_derive::napi;
 
@@ -15,12 +15,7 @@ pub struct Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let class = match error.class() {
-            ErrorClass::Verification => "VerificationError",
-            ErrorClass::Config => "ConfigError",
-            ErrorClass::Store => "StoreError",
-            _ => "FiscalhookError",
-        };
+        let class = bridge::javascript::error_class(&error);
         let (code, http_status) = (error.code().as_str(), error.http_status());
         Self { class, code, http_status, message: error.to_string() }
     }

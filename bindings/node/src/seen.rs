@@ -1,11 +1,11 @@
 //! The statements of `firstTime`, which `lib/first-time.js` runs.
 
+use bridge::javascript::trusted;
 use fiscalhook::Dialect;
 use napi::Env;
 use napi_derive::napi;
 
 use crate::error::guard;
-use crate::event::trusted;
 
 #[napi]
 pub fn first_time_schema(env: &Env, dialect: String) -> napi::Result<&'static str> {

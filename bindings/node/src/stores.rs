@@ -1,5 +1,6 @@
 //! `Dedup`, `Inbox` and their claims.
 
+use bridge::javascript::trusted;
 use std::sync::Arc;
 
 use bridge::StoreArguments;
@@ -10,7 +11,6 @@ use napi_derive::napi;
 
 use crate::background::{Promise, call};
 use crate::error::guard;
-use crate::event::trusted;
 use crate::record::Encoded;
 
 #[napi(object, object_to_js = false)]

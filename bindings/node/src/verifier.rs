@@ -1,7 +1,7 @@
 //! Verifying a delivery.
 
-use bridge::{HeaderNames, HeaderScan};
-use fiscalhook::Verifier;
+use bridge::{HeaderNames, HeaderScan, javascript};
+use fiscalhook::{Headers as _, Verifier};
 use napi::bindgen_prelude::{Either, External};
 use napi::{Env, JsExternal, JsString};
 use napi_derive::napi;
@@ -27,19 +27,13 @@ pub fn create_verifier(
     })
 }
 
-/// The headers that the core asks for, in lower case as Node has them. The signature's is first.
 #[napi]
 pub fn header_names(
     env: &Env,
     provider: String,
     header: Option<String>,
 ) -> napi::Result<Vec<String>> {
-    guard(env, || {
-        Ok(HeaderNames::new(provider.parse()?, header.as_deref())?
-            .all()
-            .map(str::to_lowercase)
-            .collect())
-    })
+    guard(env, || javascript::header_names(&provider, header.as_deref()))
 }
 
 #[napi]
@@ -80,17 +74,10 @@ fn unwrap<'a>(handle: &'a JsExternal<'_>) -> napi::Result<&'a Verifier> {
 }
 
 pub(crate) fn scan(names: HeaderNames, headers: &Headers) -> fiscalhook::Result<HeaderScan<'_>> {
-    let mut scan = HeaderScan::new(names);
     match headers {
-        Either::A(value) => scan.push(HeaderScan::SIGNATURE, value.as_bytes()),
+        Either::A(value) => Ok(value.scan(names)),
         Either::B(pairs) => {
-            for (name, value) in pairs {
-                if let Some(place) = scan.wants(name.as_bytes()) {
-                    let value = value.as_ref().ok_or_else(bridge::headers_unreadable)?;
-                    scan.push(place, value.as_bytes());
-                }
-            }
+            javascript::scan(names, pairs.iter().map(|(name, value)| (&**name, value.as_deref())))
         }
     }
-    Ok(scan)
 }

@@ -1,3 +1,5 @@
+// fiscalhook/edge shares this file, so it names nothing of Node's.
+
 export type Provider =
   | 'emissornfe'
   | 'emitza'
@@ -35,10 +37,10 @@ export type Kind =
 type Json = string | number | boolean | null | readonly Json[] | { readonly [key: string]: Json };
 
 /** What `toJSON` makes of a field: times are RFC 3339 text, and the body is text. */
-type Plain<T> = T extends Date | Buffer ? string : T extends Note ? PlainFields<Note> : T;
+type Plain<T> = T extends Date | Uint8Array ? string : T extends Note ? PlainFields<Note> : T;
 type PlainFields<T> = { -readonly [F in Exclude<keyof T, 'toJSON' | 'toString'>]: Plain<T[F]> };
 
-interface EventOf<K extends Kind> {
+export interface EventOf<K extends Kind, Bytes> {
   readonly provider: Provider;
   /** The event's id, which every retry and resend repeats. */
   readonly id: string;
@@ -61,7 +63,7 @@ interface EventOf<K extends Kind> {
   /** The part of the body that describes the note, parsed on first use and frozen. */
   readonly data: Json;
   /** A copy of the bytes that were signed. */
-  readonly body: Buffer;
+  readonly body: Bytes;
   /** Orders the states of one note. Null for an event that cannot be ordered. */
   readonly version: number | null;
   /** Whether a later state of this note had already been seen. False from a bare `Verifier`. */
@@ -73,24 +75,10 @@ interface EventOf<K extends Kind> {
   /** `query` for a note that you reconciled. */
   readonly origin: 'webhook' | 'query';
   /** Plain values, which `Event.fromTrusted` turns back into the event. */
-  toJSON(): PlainFields<EventOf<K>>;
+  toJSON(): PlainFields<EventOf<K, Uint8Array>>;
   /** One line that is safe to log. */
   toString(): string;
 }
-
-/**
- * An authentic, read-only event. Checking `kind` tells TypeScript whether there is a `note`.
- * A field that is absent or oddly shaped is null, and the value that came is still in `data`.
- */
-export type Event<K extends Kind = Kind> = K extends Kind ? EventOf<K> : never;
-
-export const Event: (abstract new (token: never) => Event) & {
-  /**
-   * Rebuilds an event from a copy of one, `toJSON`'s values, or another language's. **No signature is checked**,
-   * so they must come from a place that only your own program can write to.
-   */
-  fromTrusted(values: object): Event;
-};
 
 /** An NF-e or NFS-e as its event describes it. A field that the provider does not send is null. */
 export class Note {

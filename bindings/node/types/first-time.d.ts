@@ -1,4 +1,4 @@
-import type { Event } from './event.js';
+import type { Event } from './node-event.js';
 
 interface ScopeOption {
   /** Names the effect. Each effect of an event has its own. */

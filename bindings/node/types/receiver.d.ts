@@ -1,8 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 
 import type { Body, ClockOptions, RequestHeaders, Secret, VerifierOptions } from './arguments.js';
-import type { Event, Kind, Provider } from './event.js';
-import type { FiscalhookError } from './index.js';
+import type { FiscalhookError } from './errors.js';
+import type { Kind, Provider } from './event.js';
+import type { Event } from './node-event.js';
 import type { AccountOption, InboxOptions } from './stores.js';
 
 type Secrets = Secret | Iterable<Secret>;

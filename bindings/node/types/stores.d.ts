@@ -1,4 +1,5 @@
-import type { Event, Kind } from './event.js';
+import type { Kind } from './event.js';
+import type { Event } from './node-event.js';
 
 export interface DedupOptions {
   /** Keeps two applications on one store apart. The default is `default`. */
