@@ -19,7 +19,7 @@ PYTHON := $(VENV)/bin/python
 LANGUAGES := rust python node php
 BINDINGS := python node php
 
-include $(LANGUAGES:%=make/%.mk) make/cli.mk make/bench.mk make/checks.mk make/platforms.mk
+include $(LANGUAGES:%=make/%.mk) make/edge.mk make/cli.mk make/bench.mk make/checks.mk make/platforms.mk
 
 .PHONY: dist demo test lint clean examples libraries test-across test-installs build-packages test-packages
 

@@ -8,9 +8,12 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 
+const edge = require('../edge/dist.js');
+
 const ROOT = path.join(__dirname, '../..');
 const manifest = JSON.parse(fs.readFileSync(path.join(ROOT, 'package.json'), 'utf8'));
 const [destination, ...addons] = process.argv.slice(2).map((argument) => path.resolve(argument));
+if (!edge.isBuilt()) throw new Error('fiscalhook/edge is not built: run `make build-edge`');
 
 const stage = fs.mkdtempSync(path.join(os.tmpdir(), 'fiscalhook-'));
 for (const name of ['LICENSE', 'README.md', ...manifest.files]) {

@@ -19,6 +19,8 @@ PROGRAMS = {
     "app.mjs": "import { Receiver, testing } from 'fiscalhook';" + HANDLE,
     "typed.cts": "import { Receiver, testing } from 'fiscalhook';" + HANDLE,
     "typed.mts": "import { Receiver, testing } from 'fiscalhook';" + HANDLE,
+    "edge.mjs": "import { Cnpj } from 'fiscalhook/edge';"
+    "console.log(Cnpj.parse('11222333000181').root);",
     "thread.cjs": "new (require('node:worker_threads').Worker)('./app.cjs');",
 }
 
@@ -50,6 +52,12 @@ def test_every_way_to_load_it(site, repository, source):
     for program in ("app.cjs", "app.mjs", "typed.cjs", "typed.mjs", "thread.cjs", "out/bundle.js"):
         assert output(site, program) == ["7", "handled"], program
 
+    if source == "tarball":
+        assert output(site, "edge.mjs") == ["11222333"]
+    else:
+        with pytest.raises(RuntimeError, match="Error: fiscalhook/edge was not built"):
+            output(site, "edge.mjs")
+
     (site / "app.js").write_text(code("docs/node.md", "js"))
     assert_receives(["node", "app.js"], free_port(), site)
 
@@ -66,3 +74,4 @@ def test_a_releases_tarball_installs_alone_and_finds_the_addon_that_loads(site, 
     manifest = json.loads((site / "node_modules/fiscalhook/package.json").read_text())
     assert [key for key in manifest if "ependencies" in key or key == "scripts"] == []
     assert output(site, "app.cjs") == ["7", "handled"]
+    assert output(site, "edge.mjs") == ["11222333"]
