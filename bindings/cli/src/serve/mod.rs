@@ -18,7 +18,7 @@ use fiscalhook::sender::{Sender, SenderBuilder};
 use tokio::sync::oneshot;
 
 use self::dialect::Dialect;
-use crate::failure::{Failure, Outcome, Result, exit};
+use crate::failure::{Failure, Outcome, exit};
 use crate::input::{Platform, token};
 use crate::server;
 
