@@ -17,6 +17,7 @@ mod send;
 mod serve;
 mod server;
 mod sign;
+mod stop_signal;
 mod verify;
 
 use std::process::ExitCode;

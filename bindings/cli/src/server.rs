@@ -16,12 +16,11 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::time::timeout;
 
 use crate::failure::{Failure, Outcome, Result};
-use crate::output;
+use crate::{output, stop_signal};
 
 /// Half of the usual limit of 1,024 open files. The rest is for the store and outgoing requests.
 const MAX_CONNECTIONS: u32 = 512;
@@ -63,7 +62,7 @@ fn cannot_listen(address: &str, error: &io::Error) -> Failure {
     Failure::usage(format!("cannot listen on {}: {error}", address.trim()))
 }
 
-/// Serves until SIGTERM, SIGINT or `quit`, and lets the requests in progress end.
+/// Serves until [`stop_signal`] or `quit`, and lets the requests in progress end.
 pub async fn run(
     listener: TcpListener,
     router: Router,
@@ -78,13 +77,9 @@ pub async fn run(
     Ok(())
 }
 
-/// Ends at the first SIGTERM or SIGINT after this call.
+/// Ends at the system's first request to stop after this call.
 pub fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let mut terminate = signal(SignalKind::terminate()).map_err(Failure::new)?;
-    let mut interrupt = signal(SignalKind::interrupt()).map_err(Failure::new)?;
-    Ok(async move {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-    })
+    stop_signal::listen().map_err(Failure::new)
 }
 
 /// Serves until `stop`, and lets the requests in progress end.

@@ -5,7 +5,11 @@
 const log = require('./log.js');
 const native = require('./native.js');
 
-const NAMES = /** @type {const} */ (['SIGTERM', 'SIGINT']);
+/**
+ * On Windows SIGINT is Ctrl-C, and SIGBREAK is Ctrl-Break.
+ * @type {NodeJS.Signals[]}
+ */
+const NAMES = process.platform === 'win32' ? ['SIGINT', 'SIGBREAK'] : ['SIGTERM', 'SIGINT'];
 
 /** How long a program has, after its worker stopped, to close its own servers. */
 const GRACE_MILLISECONDS = 1000;
@@ -38,7 +42,8 @@ function listenForSignals(logger) {
  */
 function endServers(name) {
   if (process.listenerCount(name) === 0 && process.getActiveResourcesInfo().includes('TCPServerWrap')) {
-    process.kill(process.pid, name);
+    // Node cannot send SIGBREAK.
+    process.kill(process.pid, name === 'SIGBREAK' ? 'SIGINT' : name);
   }
 }
 

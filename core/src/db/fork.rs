@@ -7,8 +7,10 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+#[cfg(any(unix, feature = "sqlite"))]
+use std::sync::Weak;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -16,6 +18,7 @@ use std::time::Duration;
 static BUSY_THREADS: AtomicUsize = AtomicUsize::new(0);
 static WAITING_FORKS: AtomicUsize = AtomicUsize::new(0);
 
+#[cfg(any(unix, feature = "sqlite"))]
 static TO_CLOSE: Mutex<Vec<Weak<dyn Close>>> = Mutex::new(Vec::new());
 
 thread_local! {
@@ -57,7 +60,9 @@ impl Drop for NoFork {
 }
 
 /// Something that a forked child must let go of at once, even if it never uses fiscalhook.
+#[cfg(any(unix, feature = "sqlite"))]
 pub(super) trait Close: Send + Sync {
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix forks"))]
     fn close(&self);
 }
 

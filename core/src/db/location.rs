@@ -21,6 +21,10 @@ impl Location {
         let Some((scheme, rest)) = store.split_once("://") else {
             return Self::file(store);
         };
+        // A drive, as in `C://dados/hooks.db`.
+        if cfg!(windows) && scheme.len() == 1 && !rest.contains('@') {
+            return Self::file(store);
+        }
         let scheme = scheme.to_ascii_lowercase();
         let url = format!("{scheme}://{rest}");
         // SQLAlchemy adds its driver's name, as in `postgresql+psycopg`.

@@ -1,7 +1,7 @@
 //! SQLite files that are missing, foreign, damaged, locked or deleted.
 
 use std::fs;
-use std::os::unix::fs::FileExt;
+use std::io::Write;
 
 use fiscalhook::{ClaimStatus, Dedup, ErrorCode, Outcome};
 use rusqlite::Connection;
@@ -28,6 +28,7 @@ fn a_file_that_is_not_ours_is_refused_untouched() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_write_after_the_files_are_deleted_goes_to_the_path() {
     let store = Store::sqlite();
     let inbox = store.inbox();
@@ -37,6 +38,43 @@ fn a_write_after_the_files_are_deleted_goes_to_the_path() {
     }
     assert_eq!(inbox.put(&authorized("after")), Ok(Outcome::Queued));
     assert_eq!(store.next().unwrap().event().id(), "after");
+}
+
+#[test]
+#[cfg(windows)]
+fn files_in_use_cannot_be_deleted_and_closed_ones_can() {
+    let store = Store::sqlite();
+    let inbox = store.inbox();
+    inbox.put(&authorized("P-1")).unwrap();
+    for suffix in ["", "-wal", "-shm"] {
+        fs::remove_file(format!("{}{suffix}", store.location)).unwrap_err();
+    }
+    drop(inbox);
+    fs::remove_file(&store.location).unwrap();
+}
+
+#[test]
+#[cfg(windows)]
+fn every_spelling_of_a_windows_path_is_the_same_file() {
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("João & Cia (ação) 100% #1 日本");
+    fs::create_dir(&folder).unwrap();
+    let path = folder.join("emissões.db").to_str().unwrap().to_owned();
+    let first = fiscalhook::Inbox::new(&path).unwrap();
+    assert_eq!(first.put(&authorized("P-1")), Ok(Outcome::Queued));
+    assert!(fs::exists(&path).unwrap());
+    let slashed = path.replace('\\', "/");
+    for spelling in [
+        slashed.replacen('/', "//", 1),
+        path.to_lowercase(),
+        format!(r"\\?\{path}"),
+        format!("sqlite:///{path}"),
+        format!("sqlite:///{slashed}"),
+        slashed,
+    ] {
+        let counts = fiscalhook::Inbox::new(&spelling).and_then(|inbox| inbox.counts());
+        assert_eq!(counts.map(|it| it.waiting), Ok(1), "{spelling}");
+    }
 }
 
 #[test]
@@ -54,10 +92,11 @@ fn a_header_that_is_restored_in_place_needs_no_restart() {
     let store = Store::sqlite();
     store.inbox().put(&authorized("before")).unwrap();
     let (inbox, whole) = (store.inbox(), fs::read(&store.location).unwrap());
-    let file = fs::File::options().write(true).open(&store.location).unwrap();
-    file.write_all_at(&[0; 100], 0).unwrap();
+    let write_start =
+        |bytes| fs::File::options().write(true).open(&store.location)?.write_all(bytes);
+    write_start(&[0; 100]).unwrap();
     assert_eq!(code(inbox.put(&authorized("after"))), ErrorCode::InvalidConfig);
-    file.write_all_at(&whole[..100], 0).unwrap();
+    write_start(&whole[..100]).unwrap();
     assert_eq!(inbox.put(&authorized("after")), Ok(Outcome::Queued));
     assert_eq!(store.entries().len(), 2);
 }
@@ -67,9 +106,11 @@ fn reports_take_no_write_lock() {
     let store = Store::sqlite();
     let inbox = store.inbox();
     inbox.put(&authorized("P-1")).unwrap();
-    let (writer, file) = (Connection::open(&store.location), fs::File::open(&store.location));
-    writer.as_ref().unwrap().execute_batch("BEGIN IMMEDIATE").unwrap();
-    file.as_ref().unwrap().lock().unwrap();
+    let writer = Connection::open(&store.location).unwrap();
+    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+    // Only on Linux does a writer hold this lock too.
+    #[cfg(target_os = "linux")]
+    let _locked = fs::File::open(&store.location).inspect(|file| file.lock().unwrap()).unwrap();
     assert_eq!((inbox.counts().unwrap().waiting, store.entries().len()), (1, 1));
 }
 

@@ -1,6 +1,7 @@
 //! An empty store, and events to put in it.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Barrier, LazyLock};
 use std::time::Duration;
 use std::{fs, thread};
@@ -73,6 +74,11 @@ impl Store {
         let Some(directory) = path.parent().filter(|it| it.is_dir()) else {
             return self.location.clone();
         };
+        // Windows takes `..` out of a path, but ignores case.
+        if cfg!(windows) {
+            let directory = in_another_case(directory.to_str().unwrap());
+            return format!("{directory}\\{}", path.file_name().unwrap().display());
+        }
         let detour = directory.join(support::unique_name());
         fs::create_dir(&detour).unwrap();
         detour.join("..").join(path.file_name().unwrap()).to_str().unwrap().to_owned()
@@ -167,6 +173,19 @@ impl Store {
     pub fn entries(&self) -> Vec<Entry> {
         self.inbox().list(&Filter::default()).unwrap()
     }
+}
+
+fn in_another_case(text: &str) -> String {
+    static CALLS: AtomicUsize = AtomicUsize::new(1);
+    let mut bits = CALLS.fetch_add(1, Ordering::Relaxed);
+    let mut bytes = text.as_bytes().to_vec();
+    for letter in bytes.iter_mut().rev().filter(|it| it.is_ascii_alphabetic()) {
+        if bits % 2 == 1 {
+            *letter ^= b'a' ^ b'A';
+        }
+        bits /= 2;
+    }
+    String::from_utf8(bytes).unwrap()
 }
 
 pub fn delivery(event_type: &str, id: &str, reference: &str) -> testing::Delivery {

@@ -1,7 +1,6 @@
 //! A note's history, erasing it, and the counts that alerts read.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
 use fiscalhook::internal::existing_inbox;
@@ -158,7 +157,10 @@ fn an_account_is_erased_page_by_page(store: &Store) {
 }
 
 #[test]
+#[cfg(unix)]
 fn only_its_owner_can_read_a_new_file() {
+    use std::os::unix::fs::PermissionsExt;
+
     let store = Store::sqlite();
     let inbox = store.inbox();
     inbox.put(&authorized("P-1")).unwrap();

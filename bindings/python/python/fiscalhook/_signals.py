@@ -2,6 +2,7 @@
 
 import functools
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,6 +11,11 @@ from types import FrameType
 
 from fiscalhook._native import SecondSignal, signal_line
 from fiscalhook._reports import log
+
+_SIGNALS = [signal.SIGTERM, signal.SIGINT]
+if sys.platform == "win32":
+    # Ctrl-Break, the only one that a supervisor there can send to a single process group.
+    _SIGNALS.append(signal.SIGBREAK)
 
 
 @dataclass(eq=False)
@@ -35,7 +41,7 @@ def stop_on_signals(wanted: bool) -> Iterator[Signalled]:
         return
     _workers.add(signalled)
     if len(_workers) == 1:
-        for number in (signal.SIGTERM, signal.SIGINT):
+        for number in _SIGNALS:
             _installed.enter_context(_handling(number))
         _installed.callback(SecondSignal().disarm)
     try:

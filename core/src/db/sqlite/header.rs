@@ -75,7 +75,7 @@ fn find_or_open<'a>(files: &'a mut Vec<OpenFile>, path: &Path) -> io::Result<&'a
     Ok(&mut files[place])
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::process::Command;
 

@@ -21,25 +21,3 @@ pub fn open_or_create(path: &Path) -> io::Result<File> {
 pub fn read_start(file: &File, buffer: &mut [u8]) -> io::Result<usize> {
     file.read_at(buffer, 0)
 }
-
-/// No extra locks: outside Linux they would collide with SQLite's own. The check after each commit
-/// still refuses to acknowledge a write to a deleted log.
-#[cfg_attr(target_os = "linux", allow(dead_code))]
-pub struct Locks;
-
-#[cfg_attr(target_os = "linux", allow(dead_code))]
-impl Locks {
-    pub fn new(_database: &Path) -> io::Result<Self> {
-        Ok(Self)
-    }
-
-    pub fn mark_in_use(&mut self, _log_index: &Path) -> io::Result<()> {
-        Ok(())
-    }
-
-    pub fn try_lock(&self) -> io::Result<bool> {
-        Ok(true)
-    }
-
-    pub fn unlock(&self) {}
-}

@@ -1,8 +1,4 @@
-//! Makes a second SIGTERM or SIGINT end the process, whatever its handlers are doing.
-//!
-//! Python, Node and PHP all run a signal's handler between two steps of their own code. A handler of
-//! an event that is stuck in a C library, or in a loop, never lets them. So this wraps the host's
-//! native handler. It passes on the first signal, and ends the process itself on the second.
+//! Wraps the host's handlers of SIGTERM and SIGINT.
 
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::SeqCst};
