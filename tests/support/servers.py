@@ -14,7 +14,8 @@ from urllib.parse import urlsplit
 from .processes import Process, free_port, is_listening
 
 # The servers refuse to run as root.
-AS_USER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
+IS_ROOT = os.name == "posix" and os.geteuid() == 0
+AS_USER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if IS_ROOT else {}
 PASSWORD = "test-only-password"
 
 

@@ -24,7 +24,8 @@ let directory;
 function storeFile() {
   if (!directory) {
     directory = fs.mkdtempSync(path.join(os.tmpdir(), 'fiscalhook-'));
-    process.on('exit', () => fs.rmSync(directory, { recursive: true }));
+    // Windows cannot delete a store that is still open.
+    if (process.platform !== 'win32') process.on('exit', () => fs.rmSync(directory, { recursive: true }));
   }
   return path.join(directory, `${randomUUID()}.db`);
 }

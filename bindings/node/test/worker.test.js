@@ -94,7 +94,9 @@ test('an aborted worker finishes the event in hand and leaves no listener', asyn
   assert.deepEqual(process.listeners('SIGTERM'), listeners);
 });
 
-test('a signal during a handler that never yields stops the worker after that event', async () => {
+const UNIX_ONLY = { skip: process.platform === 'win32' && 'process.kill() ends the process at once on Windows' };
+
+test('a signal during a handler that never yields stops the worker after that event', UNIX_ONLY, async () => {
   const { hooks } = deferred();
   hooks.on('*', () => process.kill(process.pid, 'SIGTERM'));
   await queue(hooks, 'ab');

@@ -2,12 +2,13 @@
 
 import json
 import os
+import shutil
 from base64 import b64decode
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
 import pytest
 
@@ -57,9 +58,13 @@ def run_retry(case):
 
 
 def run_scenario(case):
-    with TemporaryDirectory() as directory:
+    directory = mkdtemp()
+    try:
         for step in case["steps"]:
             run_step(case, step, Path(directory, "hooks.db"))
+    finally:
+        # A logged traceback keeps its receiver alive, and Windows cannot delete an open store.
+        shutil.rmtree(directory, ignore_errors=True)
 
 
 def run_step(case, step, store):
