@@ -20,6 +20,7 @@ LANGUAGES := rust python node php
 BINDINGS := python node php
 
 include $(LANGUAGES:%=make/%.mk) make/edge.mk make/cli.mk make/bench.mk make/checks.mk make/platforms.mk
+include make/windows.mk make/macos.mk
 
 .PHONY: dist demo test lint clean examples libraries test-across test-installs build-packages test-packages
 
