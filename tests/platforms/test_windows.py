@@ -113,12 +113,23 @@ def test_no_file_needs_a_dll_that_windows_lacks():
         assert [name for name in needed if not WINDOWS_OWN.fullmatch(name)] == allowed
 
 
-def test_the_portable_rust_tests_pass():
-    cargo = {
+def cargo_on_wine(*command):
+    settings = {
         "CARGO_BUILD_TARGET": "x86_64-pc-windows-gnu",
         "CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER": str(WINE),
     }
-    print(run(ROOT / "scripts/test-portable", "rust", env={**os.environ, **cargo}))
+    return run(*command, cwd=ROOT, env={**os.environ, **settings})
+
+
+def test_the_portable_rust_tests_pass():
+    print(cargo_on_wine(ROOT / "scripts/test-portable", "rust"))
+
+
+def test_the_store_suite_passes_on_mysql_and_redis():
+    """Its PostgreSQL part sets itself up with psql, which Wine does not have."""
+    packages = ["--package", "fiscalhook", "--package", "fiscalhook-cli", "--all-features"]
+    tests = ["--test=stores", "--", "::mysql::", "::redis::"]
+    assert "running 0 tests" not in cargo_on_wine("cargo", "test", "--locked", *packages, *tests)
 
 
 @each_language
