@@ -27,8 +27,7 @@ const EXAMPLES: &str = "Environment:
   FISCALHOOK_STORE           The store, unless it is given
 
 Examples:
-  fiscalhook relay --provider focusnfe --environment production --store relay.db \\
-      --listen 8790 --forward http://127.0.0.1:8000/fiscal
+  fiscalhook relay --provider focusnfe --environment production --store relay.db --forward http://erp/nfe
   fiscalhook relay --config relay.toml";
 
 /// Verify and store each event, then forward it to your app in order, with retries
