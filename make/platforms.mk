@@ -36,7 +36,8 @@ $(RUNTIMES)/rust-$(OLDEST_RUST)/.ready:
 
 test-oldest: test-packages $(PY_WHEEL) $(RUNTIMES)/python-3.10/.ready $(RUNTIMES)/rust-$(OLDEST_RUST)/.ready
 	$(RUNTIMES)/python-3.10/bin/pip install --quiet --force-reinstall --no-index dist/fiscalhook-*.whl
-	scripts/with-servers $(RUNTIMES)/python-3.10/bin/python -m pytest bindings/python/tests
+	scripts/with-servers $(RUNTIMES)/python-3.10/bin/python -m pytest bindings/python/tests \
+		-W 'ignore:The opentelemetry._logs module is deprecated'
 	export PATH="$(RUNTIMES)/rust-$(OLDEST_RUST)/bin:$$PATH" CARGO_TARGET_DIR=$(RUNTIMES)/target; \
 		cargo check --locked --workspace --all-features; \
 		cargo test --locked --package fiscalhook --features sqlite --test vectors

@@ -186,13 +186,19 @@ class Shop:
         chosen = f"SELECT max(position) FROM fiscalhook_events WHERE {waiting} AND version % 8 <> 3"
         update = f"UPDATE fiscalhook_events SET body = {changed} WHERE {waiting} AND position ="
         if self.cluster.engine == "mysql":
-            # Its UPDATE has no RETURNING.
-            statement = f"""SET @chosen = ({chosen}); {update} @chosen; SET @changed = ROW_COUNT();
+            # Its UPDATE has no RETURNING. Only a plain SELECT takes no locks.
+            statement = f"""{chosen} INTO @chosen; {update} @chosen; SET @changed = ROW_COUNT();
                 SELECT {original} FROM fiscalhook_events WHERE position = @chosen AND @changed"""
         else:
             statement = f"{update} ({chosen}) RETURNING {original}"
-        if found := query(self.store, statement):
-            self.damaged = b"{" + bytes.fromhex(found)[1:]
+        try:
+            found = query(self.store, statement)
+        except RuntimeError as error:
+            # It lost to a worker, and is called again until a row is damaged.
+            if "deadlock" not in str(error).lower():
+                raise
+        else:
+            self.damaged = b"{" + bytes.fromhex(found)[1:] if found else None
 
     def children(self):
         """How many children its handlers forked, and how many of those cannot use the store."""
