@@ -54,7 +54,7 @@ def event_copies(count):
         " signed_at, account, id, type, kind, body, checksum"
     )
     keys = {"key": "RANDOM_KEY", "note": "RANDOM_KEY"}
-    return copies("fiscalhook_events", event, count, **keys, ref="CAST('PED-' || n / 3 AS BYTES)")
+    return copies("fiscalhook_events", event, count, **keys, ref="CAST('PED-' || (n / 3) AS BYTES)")
 
 
 def with_waiting_events(store, body, count):

@@ -27,9 +27,9 @@ def table(body, engines):
     for engine, new_store in engines.items():
         store = fill.with_done_events(new_store(), body, 1_000_000)
         inbox = fiscalhook.Inbox(store)
-        assert len(inbox.history("PED-1007")) == 3
-        rows.append(row(f"{engine}: `history()`", partial(inbox.history, "PED-1007")))
-        erasing = timeit.timeit(partial(inbox.erase, "PED-1007"), number=1) * 1000
+        assert len(inbox.history("PED-2007")) == 3
+        rows.append(row(f"{engine}: `history()`", partial(inbox.history, "PED-2007")))
+        erasing = timeit.timeit(partial(inbox.erase, "PED-2007"), number=1) * 1000
         rows.append([f"{engine}: `erase()` of one note, once", f"{erasing:.0f}", ""])
         for name, change in STORES.items():
             fill.execute(store, f"UPDATE fiscalhook_events SET {change};")
