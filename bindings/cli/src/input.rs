@@ -112,7 +112,7 @@ pub fn read_text(path: &Path, name: &str) -> Result<String> {
 
 fn read_as(path: &Path, name: &str) -> Result<Vec<u8>> {
     let unreadable = |error| Failure::usage(format!("cannot read {name}: {error}"));
-    let source: Box<dyn Read> = if path == "-" {
+    let source: Box<dyn Read> = if path == Path::new("-") {
         Box::new(io::stdin())
     } else {
         Box::new(File::open(path).map_err(unreadable)?)
