@@ -123,3 +123,11 @@ fn read_as(path: &Path, name: &str) -> Result<Vec<u8>> {
     }
     Ok(bytes)
 }
+
+/// A server that acknowledges events needs a store that outlives it.
+pub fn check_durable(store: &str) -> Result<()> {
+    if bridge::is_in_memory(store) {
+        return Err(Failure::usage("a store in memory would lose accepted events: give a file"));
+    }
+    Ok(())
+}

@@ -96,3 +96,8 @@ pub fn event(event: &Event) -> String {
     ]);
     format!("{}{listed}", safe(event.r#type()))
 }
+
+/// Sends the core's warnings and errors to standard error.
+pub fn start_log() {
+    let _ = env_logger::builder().filter_level(log::LevelFilter::Warn).try_init();
+}

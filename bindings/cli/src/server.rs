@@ -5,6 +5,7 @@ use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use axum::Router;
@@ -19,7 +20,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::time::timeout;
 
-use crate::failure::{Failure, Outcome, Result};
+use crate::failure::{Failure, Outcome, Result, exit};
 use crate::{output, stop_signal};
 
 /// Half of the usual limit of 1,024 open files. The rest is for the store and outgoing requests.
@@ -75,6 +76,29 @@ pub async fn run(
     })
     .await;
     Ok(())
+}
+
+/// [`run`] beside a thread that works off what the server accepts, until its flag is set. If that
+/// thread ends, so does the server, since accepted events would only pile up.
+pub async fn run_with_worker(
+    listener: TcpListener,
+    router: Router,
+    quit: impl Future<Output = ()>,
+    work: impl FnOnce(&AtomicBool) -> Result<()> + Send + 'static,
+) -> Outcome {
+    let (stop, (running, ended)) = (Arc::new(AtomicBool::new(false)), oneshot::channel::<()>());
+    let stopping = Arc::clone(&stop);
+    let worker = tokio::task::spawn_blocking(move || {
+        let _running = running;
+        work(&stopping)
+    });
+    let quit = async {
+        tokio::select! { _ = ended => {}, () = quit => {} }
+    };
+    let served = run(listener, router, quit).await;
+    stop.store(true, Relaxed);
+    worker.await.map_err(Failure::new)??;
+    served.and(exit(true))
 }
 
 /// Ends at the system's first request to stop after this call.

@@ -35,7 +35,7 @@ pub fn event_key(namespace: &str, event: &Event) -> [u8; 32] {
 pub fn refuse_oversized(receiver: &Receiver) -> Reply {
     let error = receiver.engine.check_size(Verifier::DEFAULT_MAX_BODY + 1);
     let task = Task::refusal(&receiver.engine, error.expect_err("it has the default limit"));
-    receiver.drive(task).expect("a delivery always ends in a reply")
+    receiver.answer(task)
 }
 
 /// Whether a worker's latest call to this receiver's store succeeded.

@@ -123,7 +123,7 @@ impl Receiver {
             .request(body.as_ref(), &headers, now)
             .and_then(|request| Task::delivery(&self.engine, request, Account::Given(account)))
             .unwrap_or_else(|error| Task::refusal(&self.engine, error));
-        self.drive(task).expect("a delivery always ends in a reply")
+        self.answer(task)
     }
 
     /// Takes a note that you fetched from the provider's API, and treats it as an event if its
@@ -138,7 +138,7 @@ impl Receiver {
         account: Option<&str>,
     ) -> Result<Reply> {
         let event = self.engine.query(note.as_ref(), kind, account, None)?;
-        Ok(self.drive(Task::query(&self.engine, event)).expect("a delivery always ends in a reply"))
+        Ok(self.answer(Task::query(&self.engine, event)))
     }
 
     /// [`work`] on this receiver, one event at a time, until `stop` is set.
@@ -171,7 +171,11 @@ impl Receiver {
         Ok(self)
     }
 
-    pub(crate) fn drive(&self, mut task: Task) -> Option<Reply> {
+    pub(crate) fn answer(&self, delivery: Task) -> Reply {
+        self.drive(delivery).expect("a delivery always ends in a reply")
+    }
+
+    fn drive(&self, mut task: Task) -> Option<Reply> {
         loop {
             match task.next_step() {
                 Step::FindAccount => unreachable!("in Rust, the caller names the account"),

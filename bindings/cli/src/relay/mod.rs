@@ -11,14 +11,12 @@ mod settings;
 use std::future::pending;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fiscalhook::WorkOptions;
-use tokio::sync::oneshot;
 
 use self::flags::Flags;
 use self::monitor::Monitor;
-use crate::failure::{Failure, Outcome, exit};
+use crate::failure::{Failure, Outcome};
 use crate::{output, server};
 
 const EXAMPLES: &str = "Environment:
@@ -43,7 +41,7 @@ pub struct Relay {
 
 impl Relay {
     pub async fn run(self) -> Outcome {
-        let _ = env_logger::builder().filter_level(log::LevelFilter::Warn).try_init();
+        output::start_log();
         let settings = match &self.config {
             Some(path) => file::read(path),
             None => self.flags.settings(),
@@ -58,17 +56,11 @@ impl Relay {
         tokio::spawn(server::serve(private, monitor.router(receivers.clone()), pending()));
 
         let intake = intake::router(&settings.routes, &receivers);
-        let (stop, (running, ended)) = (Arc::new(AtomicBool::new(false)), oneshot::channel::<()>());
-        let stopping = Arc::clone(&stop);
-        let worker = tokio::task::spawn_blocking(move || {
-            let _running = running;
-            let options = WorkOptions::default().concurrency(settings.concurrency).stop(&stopping);
-            fiscalhook::work(&Vec::from_iter(receivers.values().map(Arc::as_ref)), options)
-        });
-        // With no worker, accepted events would only pile up.
-        let served = server::run(public, intake, async { drop(ended.await) }).await;
-        stop.store(true, Relaxed);
-        worker.await.map_err(Failure::new)??;
-        served.and(exit(true))
+        server::run_with_worker(public, intake, pending(), move |stop| {
+            let options = WorkOptions::default().concurrency(settings.concurrency).stop(stop);
+            fiscalhook::work(&Vec::from_iter(receivers.values().map(Arc::as_ref)), options)?;
+            Ok(())
+        })
+        .await
     }
 }

@@ -7,6 +7,7 @@ use fiscalhook::{Environment, Provider, StoreOptions, Verifier};
 use url::Url;
 
 use crate::failure::{Failure, Result};
+use crate::input::check_durable;
 
 pub const LISTEN: &str = "127.0.0.1:8790";
 pub const METRICS: &str = "127.0.0.1:8791";
@@ -56,9 +57,7 @@ impl Settings {
 pub fn store(given: Option<String>) -> Result<String> {
     let store = given.or_else(|| std::env::var("FISCALHOOK_STORE").ok());
     let store = store.ok_or_else(|| Failure::usage("name a store, or set FISCALHOOK_STORE"))?;
-    if bridge::is_in_memory(&store) {
-        return Err(Failure::usage("a store in memory would lose accepted events: give a file"));
-    }
+    check_durable(&store)?;
     fiscalhook::Inbox::new(&store)?;
     Ok(store)
 }

@@ -11,16 +11,13 @@ mod routes;
 mod startup;
 
 use std::pin::pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fiscalhook::sender::{Sender, SenderBuilder};
-use tokio::sync::oneshot;
 
 use self::dialect::Dialect;
-use crate::failure::{Failure, Outcome, exit};
-use crate::input::{Platform, token};
-use crate::server;
+use crate::failure::{Outcome, exit};
+use crate::input::{Platform, check_durable, token};
+use crate::{output, server};
 
 const EXAMPLES: &str = "Environment:
   FISCALHOOK_TOKEN       The API's bearer token. Without it, one is made up and printed
@@ -58,13 +55,9 @@ struct App {
 
 impl Serve {
     pub async fn run(self) -> Outcome {
-        let _ = env_logger::builder().filter_level(log::LevelFilter::Warn).try_init();
+        output::start_log();
         let dialect = Dialect::of(self.platform.provider)?;
-        if bridge::is_in_memory(&self.store) {
-            return Err(Failure::usage(
-                "a store in memory would lose accepted events: give a file",
-            ));
-        }
+        check_durable(&self.store)?;
         // A bad address is reported now. The port stays closed while the database is waited for,
         // so that callers are refused rather than left hanging.
         drop(server::bind(&self.listen).await?);
@@ -76,20 +69,8 @@ impl Serve {
         let listener = server::bind(&self.listen).await?;
         let app = App { sender: sender.clone(), dialect, token: token()? };
 
-        let (stop, (running, ended)) = (Arc::new(AtomicBool::new(false)), oneshot::channel::<()>());
-        let stopping = Arc::clone(&stop);
-        let dispatcher = tokio::task::spawn_blocking(move || {
-            let _running = running;
-            sender.dispatch(&stopping)
-        });
-        // With no dispatcher, accepted events would only pile up.
-        let quit = async {
-            tokio::select! { _ = ended => {}, () = signalled => {} }
-        };
-        let served = server::run(listener, routes::router(app), quit).await;
-        stop.store(true, Relaxed);
-        dispatcher.await.map_err(Failure::new)??;
-        served.and(exit(true))
+        let dispatch = move |stop: &_| Ok(sender.dispatch(stop)?);
+        server::run_with_worker(listener, routes::router(app), signalled, dispatch).await
     }
 
     fn builder(&self) -> SenderBuilder {
