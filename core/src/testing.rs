@@ -9,7 +9,8 @@ use zeroize::Zeroizing;
 use crate::providers::{HeaderNames, Object, SampleRequest};
 use crate::{Error, Event, Kind, Provider, Result, clock};
 
-/// Starts a realistic delivery of an event type, such as `nfe.autorizada`.
+/// Starts a realistic delivery of a kind, such as `authorized`, or of one of the provider's own
+/// types, such as `nfe.autorizada`.
 ///
 /// Where the provider sends them, the environment is homologation and each delivery has a fresh
 /// id. The payloads are illustrative. A type that the provider does not list, and that has a dot in
@@ -26,11 +27,18 @@ use crate::{Error, Event, Kind, Provider, Result, clock};
 /// # Ok::<(), fiscalhook::Error>(())
 /// ```
 pub fn delivery(provider: Provider, event_type: &str, secret: &str) -> DeliveryBuilder {
-    let known = provider.event_type(event_type).map(str::to_owned);
-    let event_type = known.unwrap_or_else(|| event_type.trim().to_ascii_lowercase());
+    let of_type = provider.event_type(event_type).map(|known| (known, provider.kind_of(known)));
+    let of_kind = || {
+        let kind = Kind::named(event_type)?;
+        provider.spec().events.iter().copied().find(|&(_, listed)| listed == kind)
+    };
+    let (event_type, kind) = match of_type.or_else(of_kind) {
+        Some((known, kind)) => (known.to_owned(), kind),
+        None => (event_type.trim().to_ascii_lowercase(), Kind::Unknown),
+    };
     DeliveryBuilder {
         provider,
-        kind: provider.kind_of(&event_type),
+        kind,
         event_type,
         header: None,
         secret: Zeroizing::new(secret.to_owned()),
@@ -39,12 +47,6 @@ pub fn delivery(provider: Provider, event_type: &str, secret: &str) -> DeliveryB
         created_at: None,
         now: None,
     }
-}
-
-/// Starts a delivery of the provider's first type that can have this kind.
-pub(crate) fn delivery_of_kind(provider: Provider, kind: Kind, secret: &str) -> DeliveryBuilder {
-    let row = provider.spec().events.iter().find(|&&(_, listed)| listed == kind);
-    DeliveryBuilder { kind, ..delivery(provider, row.map_or("", |row| row.0), secret) }
 }
 
 /// A signed request, as a provider would post it.
@@ -83,7 +85,8 @@ pub struct DeliveryBuilder {
 }
 
 impl DeliveryBuilder {
-    /// Lays an object over the sample's data, under the provider's own field names.
+    /// Lays an object over the sample's data, under the provider's own field names. `ref` also sets
+    /// the field in which this provider sends your reference.
     pub fn data(mut self, fields: impl Serialize) -> Self {
         let json = serde_json::to_string(&fields);
         self.data = json.and_then(|json| Object::parse(&json)).ok();
@@ -123,13 +126,18 @@ impl DeliveryBuilder {
         };
         let created_at = clock::portable(self.created_at.unwrap_or(now))
             .ok_or_else(|| clock::not_unix_seconds("created_at"))?;
-        let body = (self.provider.imitation().samples.body)(SampleRequest {
+        let samples = &self.provider.imitation().samples;
+        let mut overrides = self.data.ok_or_else(not_an_object)?;
+        if let (Some(reference), None) = (overrides.get("ref"), overrides.get(samples.ref_key)) {
+            overrides.set_json(samples.ref_key, reference.to_owned());
+        }
+        let body = (samples.body)(SampleRequest {
             event_type: &self.event_type,
             kind: self.kind,
             id: self.id,
             created_at,
             now,
-            overrides: self.data.ok_or_else(not_an_object)?,
+            overrides,
         })?;
         let fallback = self.provider.signature_header().is_empty().then_some("X-Webhook-Token");
         let names = HeaderNames::new(self.provider, self.header.as_deref().or(fallback))?;
@@ -145,7 +153,7 @@ impl DeliveryBuilder {
             let types = self.provider.event_types().collect::<Vec<_>>().join(", ");
             let provider = self.provider;
             return Err(Error::config(format!(
-                "that is not an event type of {provider}, which has {types}"
+                "that is not an event type of {provider}, which has {types}, nor the kind of one"
             )));
         }
         Ok(())

@@ -128,7 +128,7 @@ fn samples_of_one_external_id_are_one_note_with_fresh_event_ids() {
 fn a_sample_takes_a_new_type_but_not_a_slip() {
     let event = verify(Provider::Emitza, testing::delivery(Provider::Emitza, "nfe.new", SECRET));
     assert_eq!(event.kind(), Kind::Unknown);
-    for slip in ["authorized", "nfe.autorizada", ""] {
+    for slip in ["autorizada", "voided", "nfe.autorizada", ""] {
         let error = testing::delivery(Provider::Emitza, slip, SECRET).build().unwrap_err();
         assert!(error.to_string().contains("nfe.authorized"), "{error}");
     }

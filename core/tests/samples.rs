@@ -44,13 +44,49 @@ fn a_cancellation_outranks_an_authorization_and_a_rejection_has_its_reason() {
         let at = Timestamp::from_second(1_800_000_000).unwrap();
         let [rejected, authorized, cancelled] = [Kind::Rejected, Kind::Authorized, Kind::Cancelled]
             .map(|kind| {
-                verified(provider, internal::sample_of_kind(provider, kind, SECRET).created_at(at))
+                verified(
+                    provider,
+                    testing::delivery(provider, kind.as_str(), SECRET).created_at(at),
+                )
             });
         assert!(rejected.version() < authorized.version(), "{provider}");
         assert!(authorized.version() < cancelled.version(), "{provider}");
         assert!(authorized.created_at().is_none_or(|time| time == at), "{provider}");
         assert_eq!(rejected.note().unwrap().reason().is_none(), provider == Provider::Bling);
     }
+}
+
+#[test]
+fn a_kind_and_a_ref_mean_the_same_at_every_provider() {
+    let kinds = "pending failed rejected authorized denied voided cancelled cancellation_refused \
+                 correction_registered correction_refused event_refused";
+    for &provider in PROVIDERS {
+        let mut made = Vec::new();
+        for kind in kinds.split(' ') {
+            let sample = testing::delivery(provider, &kind.to_uppercase(), SECRET);
+            match sample.data(json!({"ref": "PED-7"})).build() {
+                Ok(sent) => {
+                    let event = verifier(provider).verify(sent.body, sent.headers).unwrap();
+                    let reference = Some("PED-7").filter(|_| provider != Provider::Bling);
+                    assert_eq!(
+                        (event.kind().as_str(), event.r#ref()),
+                        (kind, reference),
+                        "{provider}"
+                    );
+                    made.push(kind);
+                }
+                Err(error) => assert!(error.to_string().contains("nor the kind of one")),
+            }
+        }
+        assert!(["rejected", "authorized", "cancelled"].iter().all(|kind| made.contains(kind)));
+    }
+}
+
+#[test]
+fn the_providers_own_field_wins_over_ref() {
+    let sample = testing::delivery(Provider::Emitza, "authorized", SECRET);
+    let event = verified(Provider::Emitza, sample.data(json!({"ref": "a", "externalId": "b"})));
+    assert_eq!((event.r#ref(), &event.data()["ref"]), (Some("b"), &json!("a")));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::output::{self, BAD, Format, GOOD, painted, safe};
 use crate::poster::Poster;
 
 const EXAMPLES: &str = r#"Examples:
-  fiscalhook send http://localhost:8000/hooks --provider emissornfe --event nfe.cancelada --set ref=PED-7
+  fiscalhook send http://localhost:8000/hooks --provider focusnfe --event cancelled --set ref=PED-7
   fiscalhook send http://localhost:8000/hooks --provider emitza --event nfe.authorized --data '{"number": 7}'
   fiscalhook send http://localhost:8000/hooks --provider emitza --body event.json"#;
 
@@ -27,10 +27,10 @@ pub struct Send {
     platform: Platform,
     #[command(flatten)]
     header: Header,
-    /// The event's type, such as nfe.autorizada or nfe.authorized
+    /// A kind, such as authorized or cancelled, or the provider's own type
     #[arg(long, value_name = "TYPE", required_unless_present = "body")]
     event: Option<String>,
-    /// Set a field of the event's data to text, under the provider's own name
+    /// Set a field of the event's data to text, under the provider's own name. `ref` works for all
     #[arg(long, value_name = "FIELD=TEXT", value_parser = assignment)]
     set: Vec<(String, String)>,
     /// Set fields of the event's data from a JSON object
@@ -102,7 +102,8 @@ impl Send {
             header: self.header.header.as_deref(),
         };
         let delivery = bridge::delivery(provider.as_str(), event_type, secret, arguments)?;
-        if bridge::event_type(provider, event_type).is_none() {
+        // No kind has a dot.
+        if event_type.contains('.') && bridge::event_type(provider, event_type).is_none() {
             let known = provider.event_types().collect::<Vec<_>>().join(", ");
             output::note(&format!("sending an unknown type: {provider} has {known}"));
         }

@@ -56,7 +56,7 @@ interface DeliveryOptions extends ClockOptions {
 }
 
 export namespace testing {
-  /** Makes a realistic signed delivery of an event type, such as `nfe.autorizada`. */
+  /** Makes a realistic signed delivery of a kind, such as `authorized`, or of one of the provider's own types. */
   function delivery(
     provider: Provider,
     type: string,

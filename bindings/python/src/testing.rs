@@ -7,7 +7,7 @@ use pyo3::types::{IntoPyDict, PyDict};
 use crate::convert::{argument, json};
 use crate::error::Result;
 
-/// Makes a realistic signed delivery of an event type, and returns its body and headers.
+/// Makes a realistic signed delivery of a kind or an event type, and returns its body and headers.
 ///
 /// `data` is laid over the sample's, under the provider's own field names, and may hold `Decimal`s
 /// and aware `datetime`s. The same `id` twice makes a duplicate. `created_at` is an aware

@@ -3,7 +3,7 @@
 pub use crate::providers::{ApiLanguage, HeaderNames, Rules};
 use crate::scheme::Secret;
 pub use crate::scheme::{SchemeKind, trim_secret};
-use crate::testing::{self, Delivery, DeliveryBuilder};
+use crate::testing::{self, Delivery};
 use crate::verifier::Checks;
 use crate::{Event, Headers, Kind, Provider, Result, Timestamp, Verifier};
 
@@ -49,16 +49,6 @@ pub fn kind_of(provider: Provider, event_type: &str) -> Kind {
 pub fn is_body_of(provider: Provider, body: &[u8]) -> bool {
     let event = Event::parse(provider, body, Timestamp::UNIX_EPOCH);
     event.is_ok_and(|event| event.kind() != Kind::Unknown)
-}
-
-/// Starts a sample delivery of a kind.
-pub fn sample_of_kind(provider: Provider, kind: Kind, secret: &str) -> DeliveryBuilder {
-    testing::delivery_of_kind(provider, kind, secret)
-}
-
-/// The key under which a sample's data holds the user's reference.
-pub fn sample_ref_key(provider: Provider) -> &'static str {
-    provider.imitation().samples.ref_key
 }
 
 /// Signs a body as it is, even one that is no event, and gives it the provider's headers.

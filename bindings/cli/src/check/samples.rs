@@ -20,15 +20,13 @@ impl Samples<'_> {
     }
 
     pub fn note(self, kind: Kind, reference: &str) -> DeliveryBuilder {
-        let provider = self.names.provider;
-        self.with_header(bridge::sample_of_kind(provider, kind, self.secret))
-            .data(json!({bridge::sample_ref_key(provider): reference}))
+        let sample = testing::delivery(self.names.provider, kind.as_str(), self.secret);
+        self.with_header(sample).data(json!({"ref": reference}))
     }
 
     /// An authorization whose data has one more member, spelt exactly as given.
     pub fn with_member(self, json: &str) -> Result<Delivery> {
-        let data =
-            json!({bridge::sample_ref_key(self.names.provider): new_ref()?, "fiscalhook": "@"});
+        let data = json!({"ref": new_ref()?, "fiscalhook": "@"});
         let body = self.fresh()?.data(data).build()?.body;
         let body = String::from_utf8_lossy(&body).replace(r#""@""#, json);
         bridge::signed(self.names, self.secret, body.into(), Timestamp::now().as_second())
