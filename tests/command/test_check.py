@@ -115,6 +115,7 @@ def test_a_receiver_that_takes_nothing_earns_no_pass_for_refusing(answer, caught
         (415, "framework refused"),
         (502, "server's log"),
         ((500, b'{"outcome":"body_not_raw"}'), "parses the body"),
+        ((503, b'{"outcome":"retry_later"}'), "no order"),
         ((503, b'{"outcome":"store_unavailable"}'), "receiver's log"),
     ],
 )

@@ -43,6 +43,10 @@ pub fn fix_for_genuine(answer: &Answer) -> &'static str {
     match (outcome(answer).as_deref(), answer.status) {
         (Some("signature_mismatch"), _) => SECRET,
         (Some("body_not_raw"), _) => "Put the route ahead of whatever parses the body.",
+        (Some("retry_later"), _) => {
+            "Your handler asks for the event later, perhaps because these notes have no order. \
+             Defer to a worker, or check a receiver whose handler takes any note."
+        }
         (_, Some(200..300)) => "Answer 200.",
         (Some(_), _) => "Read the receiver's log, which names the cause of this outcome.",
         (None, Some(400..500)) if body.contains("csrf") => CSRF,
