@@ -1,6 +1,7 @@
 //! A small web site over an inbox, for support staff.
 
 mod format;
+mod indent;
 mod language;
 mod links;
 mod origin;

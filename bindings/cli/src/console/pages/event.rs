@@ -8,7 +8,8 @@ use maud::{Markup, html};
 
 use super::parts::{LONG, text};
 use super::{Problem, Visit, problem};
-use crate::console::format::{indented, readable};
+use crate::console::format::readable;
+use crate::console::indent::indented;
 use crate::console::links;
 use crate::console::words::{self, Tone};
 use crate::output;
@@ -135,14 +136,14 @@ fn action(visit: &Visit<'_>, found: &Inspected) -> Markup {
         } @else if found.damage.is_some() {
             p.hint {
                 (visit.say(
-                    "O conteúdo guardado está corrompido. Peça o reenvio ao provedor.",
+                    "O conteúdo guardado está corrompido. Peça o reenvio ao emissor.",
                     "The stored body is damaged. Have the provider send the event again.",
                 ))
             }
         } @else if !found.has_body {
             p.hint {
                 (visit.say(
-                    "O conteúdo deste evento não foi guardado, então não há como ver o motivo nem reprocessar. Se precisar, peça o reenvio ao provedor.",
+                    "O conteúdo deste evento não foi guardado, então não há como ver o motivo nem reprocessar. Se precisar, peça o reenvio ao emissor.",
                     "This event's body was not kept, so it has no reason to show and cannot be replayed. If need be, have the provider send it again.",
                 ))
             }
@@ -157,8 +158,8 @@ fn event_facts(visit: &Visit<'_>, found: &Inspected) -> Markup {
         (visit.say("Conta", "Account"), entry.account.as_deref().map(|it| visit.account_link(it))),
         (visit.say("Recebido em", "Received"), Some(visit.time(entry.at))),
         (visit.say("Tentativas", "Attempts"), Some(html! { (entry.attempts) })),
-        (visit.say("Provedor", "Provider"), Some(text(&found.provider))),
-        (visit.say("Tipo no provedor", "Provider's type"), Some(text(&entry.r#type))),
+        (visit.say("Emissor", "Provider"), Some(text(&found.provider))),
+        (visit.say("Tipo no emissor", "Provider's type"), Some(text(&entry.r#type))),
         (visit.say("ID do evento", "Event id"), Some(text(&entry.id))),
     ])
 }

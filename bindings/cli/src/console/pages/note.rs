@@ -36,19 +36,19 @@ pub fn note(visit: &Visit<'_>) -> Result<Response> {
             ul {
                 li {
                     (visit.say(
-                        "Digite a referência inteira, como o seu sistema a enviou ao provedor. Não é o número da nota nem a chave de acesso.",
+                        "Digite a referência inteira, como o seu sistema a enviou ao emissor. Não é o número da nota nem a chave de acesso.",
                         "Type the whole reference, as your application gave it to the provider. It is not the note's number or access key.",
                     ))
                 }
                 li {
                     (visit.say(
-                        "Se a nota não tem referência, use o código dela no provedor.",
+                        "Se a nota não tem referência, use o código dela no emissor.",
                         "If the note has no reference, use the provider's id for it.",
                     ))
                 }
                 li {
                     (visit.say(
-                        "O provedor pode ainda não ter enviado nada, ou os eventos podem ter expirado.",
+                        "O emissor pode ainda não ter enviado nada, ou os eventos podem ter expirado.",
                         "The provider may have sent nothing yet, or the events may have expired.",
                     ))
                 }

@@ -63,7 +63,7 @@ impl Visit<'_> {
             }
             @if let Some(reason) = note.and_then(|note| note.reason().or(note.message())) {
                 div.quote.reason {
-                    b { (self.say("Motivo informado pelo provedor", "The provider's reason")) }
+                    b { (self.say("Motivo informado pelo emissor", "The provider's reason")) }
                     p { (readable(reason, LONG)) }
                 }
             }
