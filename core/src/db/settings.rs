@@ -76,8 +76,13 @@ impl Settings {
     pub fn unsupported(&self, name: &str, query: &str) -> Error {
         let is_word =
             name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-        let after_password =
-            query.split_once("password=").is_some_and(|(_, rest)| rest.contains(name));
+        // Either may have been decoded, and MySQL's names may be spelt in many ways.
+        let plain = |text| {
+            percent_decode_str(text).decode_utf8_lossy().to_lowercase().replace(['-', '_'], "")
+        };
+        let after_password = plain(query)
+            .split_once("password=")
+            .is_some_and(|(_, rest)| rest.contains(&plain(name)));
         if is_word && !after_password && !query.contains('@') {
             self.refuse(name, "is not supported")
         } else {

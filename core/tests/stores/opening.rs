@@ -58,6 +58,8 @@ fn a_wrong_location_is_refused_without_showing_its_password() {
         "postgres://app:hunter2@localhost/shop?sslmode=sometimes",
         "postgres://app:x@y?hunter2@localhost/shop",
         "redis://:hunter2@localhost:port",
+        "postgres://localhost/shop?password=x&%55hunter2",
+        "mysql://app@localhost/shop?Pass_Word=x&hunter2",
     ] {
         let error = Dedup::new(location).unwrap_err();
         assert_eq!(error.code(), ErrorCode::InvalidConfig, "{location}");
