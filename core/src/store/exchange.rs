@@ -117,14 +117,13 @@ fn in_parallel(
 ) -> Result<drivers::Exchanged> {
     let ended_notes = whole.endings.iter().map(|ending| ending.queue_key().to_vec());
     let busy = Vec::from_iter(ended_notes.chain(whole.busy.iter().cloned()));
-    let end = drivers::Exchange { tokens: &[], is_repeat: false, ..whole };
+    let end = || driver.apply_all(whole.endings, deadline);
     let claim = drivers::Exchange { endings: &[], busy: &busy, ..whole };
     thread::scope(|scope| {
-        let ending = thread::Builder::new().spawn_scoped(scope, || driver.exchange(&end, deadline));
-        let ending = ending.map_err(db::unavailable)?;
+        let ending = thread::Builder::new().spawn_scoped(scope, end).map_err(db::unavailable)?;
         let claimed = driver.exchange(&claim, deadline);
-        let ended = ending.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
-        Ok(drivers::Exchanged { endings: ended.endings, ..claimed? })
+        let endings = ending.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+        Ok(drivers::Exchanged { endings, ..claimed? })
     })
 }
 

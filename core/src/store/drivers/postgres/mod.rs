@@ -9,11 +9,9 @@ mod swap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
-use futures_util::future::try_join3;
-
 use self::queue::Tried;
 use self::rows::execute;
-use self::swap::swap;
+use self::swap::swap_and_commit;
 use super::optimistic::StoreClock;
 use super::{Driver, Exchange, Exchanged, SWEEP_SIZE};
 use crate::Result;
@@ -57,10 +55,7 @@ impl PostgresDriver {
 
     fn settle(&self, requests: &[Request], deadline: Instant) -> Vec<Result<Decision>> {
         self.clock.settle(requests, deadline, |swaps, valid| {
-            self.database.run(deadline, async |client| {
-                let (begin, commit) = (execute(client, BEGIN), execute(client, "COMMIT"));
-                Ok(try_join3(begin, swap(client, swaps, &valid), commit).await?.1)
-            })
+            self.database.run(deadline, async |client| swap_and_commit(client, swaps, &valid).await)
         })
     }
 }

@@ -2,17 +2,39 @@
 
 use std::ops::RangeInclusive;
 
+use futures_util::future::try_join3;
 use serde::Serialize;
 use tokio_postgres::Client;
 use tokio_postgres::types::Type;
 
-use super::rows::{Parameter, get};
-use crate::db::postgres::Fault;
+use super::rows::{Parameter, execute, get};
+use crate::db::postgres::{BEGIN, Fault};
 use crate::db::unavailable;
 use crate::store::drivers::optimistic::{Swap, Swapped, snapshot};
 use crate::store::policy::Decision;
 use crate::store::record::{NoteRecord, Record};
 use crate::store::row::checksum;
+
+/// It does nothing, and returns no row, without the settings that [`BEGIN`] gives a transaction.
+const SWAP: &str = "
+    SELECT * FROM fiscalhook_swap_3($1, $2::json, $3, $4, $5)
+    WHERE current_setting('transaction_isolation') = 'read committed'
+        AND current_setting('synchronous_commit') <> 'off'";
+
+/// Swaps in a transaction of its own. On a server with the default settings that is one statement,
+/// since waiting for the replies to `BEGIN` and `COMMIT` can take as long as the write.
+pub async fn swap_and_commit(
+    client: &Client,
+    swaps: &[Swap<'_>],
+    valid: &RangeInclusive<i64>,
+) -> Result<Vec<Swapped>, Fault> {
+    let answers = swap(client, swaps, valid).await?;
+    if !answers.is_empty() {
+        return Ok(answers);
+    }
+    let (begin, commit) = (execute(client, BEGIN), execute(client, "COMMIT"));
+    Ok(try_join3(begin, swap(client, swaps, valid), commit).await?.1)
+}
 
 pub async fn swap(
     client: &Client,
@@ -35,12 +57,11 @@ pub async fn swap(
         (valid.start(), Type::INT8),
         (valid.end(), Type::INT8),
     ];
-    let query = "SELECT * FROM fiscalhook_swap_3($1, $2::json, $3, $4, $5)";
     let answer = |row| {
         let found = snapshot([get(&row, 2)?, get(&row, 3)?, get(&row, 4)?])?;
         Ok(Swapped { applied: get(&row, 0)?, now: get(&row, 1)?, found })
     };
-    client.query_typed(query, &parameters).await?.into_iter().map(answer).collect()
+    client.query_typed(SWAP, &parameters).await?.into_iter().map(answer).collect()
 }
 
 /// The advisory lock that every writer of a note takes.
