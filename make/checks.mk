@@ -9,11 +9,12 @@ soak: test-packages dist-cli dist-php $(PY_BUILD)/installed $(NODE_ADDON) $(NODE
 	PYTHONPATH=tests $(PYTHON) -m soak --events $(EVENTS) --seed $(SEED)
 
 FUZZ := $(CURDIR)/build/fuzz
-FUZZ_TARGETS ?= header envelope identifiers capture
+FUZZ_TARGETS ?= header envelope query serialised publish identifiers address login_file capture
 FUZZ_SECONDS ?= 180
 
 # The parsers have no unsafe code, so they need no sanitizer, and so no nightly compiler.
 fuzz: export CARGO_PROFILE_RELEASE_STRIP := none
+fuzz: export PGSERVICEFILE := $(FUZZ)/login-file
 fuzz: $(FUZZ)/bin/cargo-fuzz
 	python3 tests/fuzz/seeds.py $(FUZZ)/corpus
 	for target in $(FUZZ_TARGETS); do \

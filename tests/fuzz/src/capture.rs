@@ -18,10 +18,8 @@ mod respell;
 use capture::Capture;
 use diagnose::diagnose;
 use fiscalhook::{Provider, Verifier};
+use fiscalhook_fuzz::{NOW, SECRET};
 use keys::secret_doubt;
-
-const SECRET: &str = "whsec_fuzz";
-const NOW: i64 = 1_700_000_000;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     secret_doubt(&String::from_utf8_lossy(input));

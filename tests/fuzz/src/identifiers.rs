@@ -1,12 +1,18 @@
-//! Whatever parses can be taken apart, and parses again from what it prints.
+//! Text that people type: whatever parses can be taken apart, and parses again from what it prints.
 
 #![no_main]
+
+#[path = "../../../bindings/cli/src/recover/since.rs"]
+mod since;
 
 use std::hint::black_box;
 
 use fiscalhook::{AccessKey, Cnpj};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
+    if let Ok(time) = since::parse(text) {
+        assert_eq!(since::parse(&time.to_string()), Ok(time));
+    }
     if let Ok(cnpj) = Cnpj::parse(text) {
         assert_eq!([cnpj.root(), cnpj.branch(), cnpj.check_digits()].concat(), cnpj.as_str());
         assert_eq!(Cnpj::parse(&cnpj.formatted()), Ok(cnpj));
