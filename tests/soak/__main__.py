@@ -1,4 +1,5 @@
 import argparse
+import math
 import sys
 import time
 
@@ -10,9 +11,11 @@ parser.add_argument("--events", type=int, required=True, help="shared equally am
 parser.add_argument("--seed", type=int, required=True)
 arguments = parser.parse_args()
 
+count = math.ceil(arguments.events / len(ENGINES))
+faults = min(max(count // 1000, 6), 120)
 for engine in ENGINES:
-    count, started = arguments.events // len(ENGINES), time.monotonic()
-    problems, tally = soak(engine, count, arguments.seed, faults=max(6, count // 1000))
+    started = time.monotonic()
+    problems, tally = soak(engine, count, arguments.seed, faults=faults)
     counts = ", ".join(f"{number} {what}" for what, number in sorted(tally.items()))
     print(f"{engine}: {count} events in {time.monotonic() - started:.0f} s: {counts}", flush=True)
     for name, example in problems[:20]:

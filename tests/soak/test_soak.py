@@ -17,7 +17,7 @@ def test_a_small_run_keeps_every_promise(engine):
     ("broken", "noticed"),
     [
         ("", set()),
-        ("dedup", {"handled again", "wrong state", "two handlers at once"}),
+        ("dedup", {"handled again", "wrong state", "out of order", "two handlers at once"}),
         ("order", {"wrong state", "effect not once"}),
         ("first_time", {"effect not once"}),
         ("status", {"lost"}),

@@ -13,7 +13,7 @@ app, relay = flask.Flask(__name__), Webhook(os.environ["FISCALHOOK_FORWARD_SECRE
 def fail_once(event, moment):
     if event["data"].get("falha") == moment:
         with contextlib.suppress(FileExistsError):
-            Path("failed", event["id"]).mkdir()
+            Path("failed", event["data"]["caso"]).mkdir()
             flask.abort(500)
 
 
@@ -24,14 +24,15 @@ def handle():
     time.sleep(0.002)
     with contextlib.closing(sqlite3.connect("shop.db", isolation_level=None)) as shop, shop:
         shop.executescript("PRAGMA synchronous = OFF; BEGIN IMMEDIATE")
-        run = event["id"], event["stale"], event["ref"], started, time.monotonic_ns()
+        name = event["data"]["caso"]
+        run = name, event["stale"], event["ref"], started, time.monotonic_ns()
         shop.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", run)
         if not event["stale"]:
-            if shop.execute(
-                "INSERT OR IGNORE INTO seen VALUES (?)", [headers["webhook-id"]]
-            ).rowcount:
-                shop.execute("INSERT INTO effects VALUES (?)", [event["id"]])
-            shop.execute("REPLACE INTO notes VALUES (?, ?)", [event["ref"], event["type"]])
+            state = f"{event['ref']} {event['kind']}"
+            key = state if event["provider"] == "asaas" else headers["webhook-id"]
+            if shop.execute("INSERT OR IGNORE INTO seen VALUES (?)", [key]).rowcount:
+                shop.execute("INSERT INTO effects VALUES (?)", [name])
+            shop.execute("REPLACE INTO notes VALUES (?, ?)", [event["ref"], event["kind"]])
         fail_once(event, "before")
     fail_once(event, "after")
     return "", 204

@@ -7,26 +7,26 @@ const { setTimeout: sleep } = require('node:timers/promises');
 
 const Database = require('better-sqlite3');
 
-const { Receiver, firstTime } = require('../../..');
+const { Receiver, firstTime, work } = require('../../..');
 
 const { env } = process;
 const shop = new Database('shop.db');
 shop.pragma('synchronous = OFF');
 
 function failOnce(event, moment) {
-  if (event.data.falha === moment && fs.mkdirSync(`failed/${event.id}`, { recursive: true })) {
+  if (event.data.falha === moment && fs.mkdirSync(`failed/${event.data.caso}`, { recursive: true })) {
     throw new Error('an injected failure');
   }
 }
 
 const write = shop.transaction((event, started) => {
-  const run = [event.id, Number(event.stale), event.ref, started, process.hrtime.bigint()];
+  const run = [event.data.caso, Number(event.stale), event.ref, started, process.hrtime.bigint()];
   shop.prepare('INSERT INTO runs VALUES (?, ?, ?, ?, ?)').run(run);
   if (!event.stale) {
-    firstTime(shop, event, { scope: 'soak' }, () => {
-      shop.prepare('INSERT INTO effects VALUES (?)').run(event.id);
+    firstTime(shop, event, { scope: 'soak', per: event.provider === 'asaas' ? 'state' : 'event' }, () => {
+      shop.prepare('INSERT INTO effects VALUES (?)').run(event.data.caso);
     });
-    shop.prepare('REPLACE INTO notes VALUES (?, ?)').run(event.ref, event.type);
+    shop.prepare('REPLACE INTO notes VALUES (?, ?)').run(event.ref, event.kind);
   }
   failOnce(event, 'before');
 });
@@ -39,15 +39,20 @@ async function handle(event) {
   failOnce(event, 'after');
 }
 
-const hooks = new Receiver('emissornfe', env.SECRETS.split(' '), {
-  store: env.STORE,
-  environment: 'homologation',
-  lease: Number(env.LEASE),
-  deferred: env.DEFERRED === '1',
-}).on('*', handle, { includeStale: true });
+const PROVIDERS = ['emissornfe', 'focusnfe', 'asaas'];
+const receivers = PROVIDERS.map((provider) =>
+  new Receiver(provider, env[`SECRETS_${provider}`].split('\n'), {
+    store: env.STORE,
+    environment: 'homologation',
+    lease: Number(env.LEASE),
+    deferred: env.DEFERRED === '1',
+  }).on('*', handle, { includeStale: true }),
+);
 
 if (process.argv[2] === 'work') {
-  hooks.work({ concurrency: 16 });
+  work(receivers, { concurrency: 16 });
 } else {
-  http.createServer(hooks.express()).listen(Number(env.PORT), '127.0.0.1');
+  const routes = receivers.map((hooks) => hooks.express());
+  const route = (request, response) => routes[PROVIDERS.indexOf(request.url.slice(1))](request, response);
+  http.createServer(route).listen(Number(env.PORT), '127.0.0.1');
 }

@@ -5,7 +5,7 @@ declare(strict_types=1);
 require __DIR__ . '/../../../dist/php/autoload.php';
 
 $failOnce = function (Fiscalhook\Event $event, string $moment): void {
-    if (($event->data['falha'] ?? null) === $moment && @mkdir("failed/$event->id")) {
+    if (($event->data['falha'] ?? null) === $moment && @mkdir("failed/{$event->data['caso']}")) {
         throw new RuntimeException('an injected failure');
     }
 };
@@ -21,13 +21,13 @@ $handle = function (Fiscalhook\Event $event) use ($failOnce): void {
     $shop->exec('PRAGMA synchronous = OFF');
     $shop->beginTransaction();
     try {
-        $run = [$event->id, (int) $event->stale, $event->ref, $started, hrtime(true)];
+        $run = [$event->data['caso'], (int) $event->stale, $event->ref, $started, hrtime(true)];
         $shop->prepare('INSERT INTO runs VALUES (?, ?, ?, ?, ?)')->execute($run);
         if (!$event->stale) {
-            if (Fiscalhook\firstTime($shop, $event, 'soak')) {
-                $shop->prepare('INSERT INTO effects VALUES (?)')->execute([$event->id]);
+            if (Fiscalhook\firstTime($shop, $event, 'soak', $event->provider === 'asaas' ? 'state' : 'event')) {
+                $shop->prepare('INSERT INTO effects VALUES (?)')->execute([$event->data['caso']]);
             }
-            $shop->prepare('REPLACE INTO notes VALUES (?, ?)')->execute([$event->ref, $event->type]);
+            $shop->prepare('REPLACE INTO notes VALUES (?, ?)')->execute([$event->ref, $event->kind]);
         }
         $failOnce($event, 'before');
         $shop->commit();
@@ -37,14 +37,17 @@ $handle = function (Fiscalhook\Event $event) use ($failOnce): void {
     $failOnce($event, 'after');
 };
 
-$hooks = new Fiscalhook\Receiver(
-    'emissornfe',
-    explode(' ', getenv('SECRETS')),
+$receiver = fn (string $provider): Fiscalhook\Receiver => (new Fiscalhook\Receiver(
+    $provider,
+    explode("\n", getenv("SECRETS_$provider")),
     store: getenv('STORE'),
     environment: 'homologation',
     lease: (float) getenv('LEASE'),
     deferred: getenv('DEFERRED') === '1',
-);
-$hooks->on('*', $handle, includeStale: true);
+))->on('*', $handle, includeStale: true);
 
-PHP_SAPI === 'cli' ? $hooks->work() : $hooks->respond();
+if (PHP_SAPI === 'cli') {
+    Fiscalhook\work(array_map($receiver, ['emissornfe', 'focusnfe', 'asaas']));
+} else {
+    $receiver(basename($_SERVER['REQUEST_URI']))->respond();
+}

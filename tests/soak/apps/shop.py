@@ -15,7 +15,7 @@ BREAK = os.environ["BREAK"]
 def fail_once(event, moment):
     if event.data.get("falha") == moment:
         with contextlib.suppress(FileExistsError):
-            Path("failed", event.id).mkdir()
+            Path("failed", event.data["caso"]).mkdir()
             raise RuntimeError("an injected failure")
 
 
@@ -45,20 +45,22 @@ def handle(event):
     time.sleep(0.002)
     with contextlib.closing(sqlite3.connect("shop.db", isolation_level=None)) as shop, shop:
         shop.executescript("PRAGMA synchronous = OFF; BEGIN IMMEDIATE")
-        run = event.id, event.stale, event.ref, started, time.monotonic_ns()
+        name = event.data["caso"]
+        run = name, event.stale, event.ref, started, time.monotonic_ns()
         shop.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", run)
         if not event.stale or BREAK == "order":
-            if fiscalhook.first_time(shop, event, scope="soak") or BREAK == "first_time":
-                shop.execute("INSERT INTO effects VALUES (?)", [event.id])
-            shop.execute("REPLACE INTO notes VALUES (?, ?)", [event.ref, event.type])
+            per = "state" if event.provider == "asaas" else "event"
+            if fiscalhook.first_time(shop, event, scope="soak", per=per) or BREAK == "first_time":
+                shop.execute("INSERT INTO effects VALUES (?)", [name])
+            shop.execute("REPLACE INTO notes VALUES (?, ?)", [event.ref, event.kind])
         fail_once(event, "before")
     fail_once(event, "after")
 
 
-def receiver(namespace="default"):
+def receiver(provider, namespace="default"):
     hooks = fiscalhook.Receiver(
-        "emissornfe",
-        os.environ["SECRETS"].split(),
+        provider,
+        os.environ[f"SECRETS_{provider}"].split(),
         store=os.environ["STORE"],
         environment="homologation",
         namespace=namespace,
@@ -69,16 +71,18 @@ def receiver(namespace="default"):
     return hooks
 
 
-hooks, app = receiver(), flask.Flask(__name__)
+receivers = {provider: receiver(provider) for provider in ("emissornfe", "focusnfe", "asaas")}
+app = flask.Flask(__name__)
 
 if __name__ == "__main__":
-    hooks.work(concurrency=4)
+    fiscalhook.work(list(receivers.values()), concurrency=4)
 elif BREAK in ("dedup", "status"):
 
-    @app.post("/")
-    def broken():
-        chosen = receiver(uuid.uuid4().hex) if BREAK == "dedup" else hooks
+    @app.post("/<provider>")
+    def broken(provider):
+        chosen = receiver(provider, uuid.uuid4().hex) if BREAK == "dedup" else receivers[provider]
         reply = chosen.handle(flask.request.get_data(), flask.request.headers)
         return reply.body, 200 if BREAK == "status" else reply.status
 else:
-    app.register_blueprint(fiscalhook.flask.blueprint(hooks, "/"))
+    for provider, hooks in receivers.items():
+        app.register_blueprint(fiscalhook.flask.blueprint(hooks, f"/{provider}"))
