@@ -1,8 +1,9 @@
 <?xml version="1.0"?>
 <ruleset name="fiscalhook">
-    <file>.</file>
-    <!-- Anchored to the root, so that a checkout under a directory such as /build is still linted. -->
-    <exclude-pattern type="relative">^(build|dist|target)/</exclude-pattern>
+    <!-- Not the root: phpcs walks even an excluded directory, and Wine's in build/ has a link to /. -->
+    <file>bindings</file>
+    <file>examples</file>
+    <file>tests</file>
     <exclude-pattern type="relative">(^|/)(node_modules|vendor)/</exclude-pattern>
     <arg name="basepath" value="."/>
     <arg name="extensions" value="php"/>

@@ -12,9 +12,9 @@ RELEASED ?= 1a143b4
 
 test-platforms: test-linux test-windows check-macos test-edge test-oldest check-semver
 
-test-linux: $(PY_BUILD)/installed $(RUNTIMES)/.ready
+test-linux: $(PY_BUILD)/installed $(PY_BUILD)/sdist $(RUNTIMES)/.ready
 	@scripts/system-packages linux
-	PROFILE=$(PROFILE) scripts/build-release $(LINUXES) npm
+	PROFILE=$(PROFILE) scripts/build-release $(LINUXES) npm sdist php
 	$(PYTHON) -m pytest tests/platforms/test_linux.py
 
 $(RUNTIMES)/.ready:

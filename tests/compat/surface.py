@@ -1,7 +1,9 @@
-"""Lists each language's public API, a line for each name. `make api` adds new lines to `api/`."""
+"""Lists each language's public API, a line for each name. `make api` adds new lines to `api/`.
+
+Rust is not here: `make check-semver` compares the crate with the last release.
+"""
 
 import ast
-import html
 import importlib
 import re
 import tempfile
@@ -44,38 +46,6 @@ def python_lines(owner, node):
         yield " ".join([f"{owner}.{node.name}{signature}", *marks])
 
 
-def rust():
-    run("cargo", "doc", "--locked", "--no-deps", "--package=fiscalhook", "--all-features", cwd=ROOT)
-    target = re.search(
-        '"target_directory":"(.*?)"', run("cargo", "metadata", "--no-deps", cwd=ROOT)
-    )
-    pages = Path(target[1], "doc/fiscalhook")
-    for link in re.findall(r'<li><a href="([\w/]+\.\w+\.html)', (pages / "all.html").read_text()):
-        name = re.sub(r"\w+\.(\w+)\.html", r"\1", link).replace("/", "::")
-        yield name
-        # That one is jiff's.
-        if name != "Timestamp":
-            for item in rust_items(link, (pages / link).read_text()):
-                text = " ".join(html.unescape(re.sub("<.*?>|ⓘ", "", item)).split())
-                yield f"{name}: {text.replace('( ', '(').replace(', )', ')')}"
-    features = (ROOT / "core/Cargo.toml").read_text().split("[features]")[1].split("\n[")[0]
-    yield from (f"feature {name}" for name in re.findall(r"^([a-z][\w-]*) =", features, re.M))
-
-
-def rust_items(link, page):
-    """Reads a page of rustdoc's HTML, since its JSON needs a nightly compiler."""
-    if re.search(r"\b(fn|type)\.", link):
-        return re.findall(r'item-decl"><code>(.*?)</code>', page, re.S)[:1]
-    page, _, automatic = page.partition('id="synthetic-implementations"')
-    own, traits = re.split('id="(?:trait-implementations|foreign-impls)"|$', page, maxsplit=1)
-    return [
-        *re.findall(r'<h[34] class="code-header">(?!impl)(.*?)</h[34]>', own, re.S),
-        *re.findall(r'id="structfield\..*?<code>(.*?)</code>', own, re.S),
-        *re.findall(r'<h3 class="code-header">(?!(?:(?!</h3>).)*Structural)(.*?)</h3>', traits),
-        *re.findall(r'id="impl-(Send|Sync)-for-', automatic),
-    ]
-
-
 def command(*words):
     text = fiscalhook(*words, "--help").stdout
     for flag in re.findall(r"^ +(?:-\w, )?(--[\w-]+(?: <\S+>)?)", text, re.M):
@@ -104,7 +74,6 @@ SURFACES = {
     "python": python,
     "node": lambda: run("node", HERE / "surface.js").splitlines(),
     "php": lambda: run(*PHP, HERE / "surface.php").splitlines(),
-    "rust": rust,
     "command": command,
     "http": http,
 }

@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 from support import ROOT, command, relay
 from support.deliveries import delivery, post
+from support.manual import assert_receives, code
+from support.processes import free_port
 from support.servers import run
 from support.sinks import sink
 
@@ -72,6 +74,26 @@ def test_the_tarball_passes_the_vectors(runner, tmp_path):
     run("env", f"FISCALHOOK_VECTOR_REPORT={report}", *runner, tests, cwd=tmp_path, timeout=900)
     counts = (json.loads(it.read_bytes())["count"] for it in ROOT.glob("vectors/*.json"))
     assert int((report / "node").read_text()) == sum(counts)
+
+
+def test_the_php_archive_runs_the_quick_start(tmp_path):
+    (archive,) = RELEASE.glob("fiscalhook-php*.tar.gz")
+    with tarfile.open(archive) as packed:
+        packed.extractall(tmp_path, filter="data")
+    (tmp_path / "php").rename(tmp_path / "vendor")
+    (tmp_path / "public").mkdir()
+    (tmp_path / "public/index.php").write_text(code("docs/php.md", "php"))
+    php, port = ["php", "-n", "-d", f"extension={tmp_path}/fiscalhook.so"], free_port()
+    assert_receives([*php, "-S", f"127.0.0.1:{port}", "-t", "public"], port, tmp_path)
+
+
+def test_the_source_package_is_the_one_that_test_installs_builds():
+    def contents(directory):
+        (path,) = directory.glob("fiscalhook-[0-9]*.tar.gz")
+        with tarfile.open(path) as packed:
+            return {it.name: packed.extractfile(it).read() for it in packed if it.isfile()}
+
+    assert contents(RELEASE) == contents(ROOT / "dist")
 
 
 def symbols(library, which):
