@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from support import ROOT
+from support.manual import code
 from support.processes import Process, free_port, wait_until
 from support.relay import forwarded
 from support.sinks import sink
@@ -48,13 +49,13 @@ class Reader:
         text = PORTUGUESE.split("\n## ")[number]
         text = re.sub("8000|8790|8791", lambda it: str(self.ports[it[0]]), text)
         commands = []
-        for syntax, code in BLOCK.findall(text):
-            if syntax in ("sql", LANGUAGES[self.language]):
-                (self.directory / code.partition("\n")[0].split()[-1]).write_text(code)
-            elif syntax == "sh" and (code.startswith(f"# {self.language}") or "#" not in code):
-                commands.append(code)
+        for syntax, block in BLOCK.findall(text):
+            if syntax in ("sql", "toml", LANGUAGES[self.language]):
+                (self.directory / block.partition("\n")[0].split()[-1]).write_text(block)
+            elif syntax == "sh" and (block.startswith(f"# {self.language}") or "#" not in block):
+                commands.append(block)
             elif syntax == "sh":
-                commands += re.findall(rf"^(.+?) +# {self.language}$", code, re.M)
+                commands += re.findall(rf"^(.+?) +# {self.language}$", block, re.M)
         return commands
 
     def run(self, command, status=0):
@@ -94,18 +95,23 @@ def reader(request, site, tmp_path, monkeypatch):
 
 
 def test_a_reader_reaches_the_end(reader):
-    variables, server, send = reader.step(3)
+    variables, server, send, late = reader.step(3)
     reader.setup += variables
 
-    def sent(ref, id, type="autorizada", path="nfe", status=0):
-        command = send.replace("PED-7", ref).replace("event-1", id).replace("autorizada", type)
+    def sent(ref, id, kind="authorized", path="nfe", status=0):
+        command = send.replace("PED-7", ref).replace("event-1", id).replace("authorized", kind)
         return reader.run(command.replace("/hooks/nfe", f"/hooks/{path}"), status)
 
     with reader.start(server, "8000") as running:
         assert "handled" in reader.run(send)
         assert "duplicate" in reader.run(send)
         assert "signature_mismatch" in reader.run(f"FISCALHOOK_SECRET=other {send}", status=1)
-        wait_until(lambda: "authorized" in running.output, "the handler's line")
+        assert "stale" in reader.run(late)
+        wait_until(lambda: running.output.count("XML: ") == 2, "the handlers' lines")
+        assert re.findall(r"PED-(\d)\W+(authorized|cancelled)", running.output) == [
+            ("7", "authorized"),
+            ("6", "cancelled"),
+        ]
 
     (schema,) = reader.step(4)
     reader.run(schema)
@@ -125,11 +131,10 @@ def test_a_reader_reaches_the_end(reader):
     (hooks,) = (it for it in reader.directory.glob("hooks.*") if ".db" not in it.name)
     option = "deferred=True" if reader.language == "Python" else "deferred: true"
     hooks.write_text(re.sub(r"(ENVIRONMENT\W*,)\n", rf"\1 {option},\n", hooks.read_text()))
-    (watch,), (reconcile,) = reader.step(10), reader.step(11)
-    note = {"ref": "PED-9", "cnpj_emitente": "1", "ambiente": "homologacao", "status": "autorizado"}
+    (watch,), (note, reconcile) = reader.step(10), reader.step(11)
     with reader.start(server, "8000"), reader.start(worker):
-        assert "queued" in sent("PED-8", "4", "cancelada")
-        (reader.directory / "note.json").write_text(json.dumps(note))
+        assert "queued" in sent("PED-8", "4", "cancelled")
+        reader.run(note)
         assert [reader.run(reconcile).strip() for _ in "12"] == ["queued", "duplicate"]
         states = ["PED-8|cancelled", "PED-9|authorized"]
         wait_until(lambda: reader.ask("SELECT ref, status FROM orders") == states, "the worker")
@@ -138,9 +143,9 @@ def test_a_reader_reaches_the_end(reader):
     (reader.directory / "note.json").write_text("Bad Gateway")
     assert "not one note" in reader.run(reconcile, status=255 if reader.language == "PHP" else 1)
 
-    (shops,) = reader.step(7)
-    with reader.start(shops, "8000") as running:
-        assert "handled" in sent("PED-7", "event-1", path="shop-1")
+    reader.step(7)
+    with reader.start(server, "8000"), reader.start(worker) as running:
+        assert "queued" in sent("PED-7", "event-1", path="shop-1")
         for stranger in ("shop-2", "constructor"):
             assert "unknown_account" in sent("PED-7", "event-1", path=stranger, status=1)
         wait_until(lambda: "shop-1: " in running.output, "the handler's line")
@@ -151,11 +156,15 @@ def test_the_relay_forwards_to_the_readers_app(site, monkeypatch):
     reader = Reader("Python", site)
     with sink() as app:
         reader.ports["8000"] = app.server_port
-        variables, _, send = reader.step(3)
+        variables, _, send, _ = reader.step(3)
         secret, _, relay = reader.step(8)[0].partition("\n")
-        reader.setup = f'{variables}{secret}\necho "$FISCALHOOK_FORWARD_SECRET" >> secrets\n'
+        reader.setup = f'{variables}{secret}\necho "$FORWARD_SECRET" >> secrets\n'
         with reader.start(relay, "8790"):
-            reader.run(send.replace(str(app.server_port), str(reader.ports["8790"])))
+            route = f"{reader.ports['8790']}/hooks/shop-1"
+            reader.run(send.replace(f"{app.server_port}/hooks/nfe", route))
             wait_until(lambda: app.requests, "the event")
     (event,) = forwarded(app, (site / "secrets").read_text().split()[0])
-    assert (event["kind"], event["ref"]) == ("authorized", "PED-7")
+    shown = json.loads(code("docs/guia.md", "json"))
+    assert shown.pop("note").keys() <= event["note"].keys()
+    assert shown.pop("version").bit_length() == event["version"].bit_length()
+    assert shown.items() <= event.items()

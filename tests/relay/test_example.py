@@ -50,10 +50,10 @@ def page(**env):
     port = free_port()
     server = ["php", "-d", "display_errors=1", "-S", f"127.0.0.1:{port}", EXAMPLE / "fiscal.php"]
 
-    def send(body=EVENT, secret=FORWARD_SECRET, age=0):
+    def send(body=EVENT, secret=FORWARD_SECRET, age=0, id="msg_1"):
         at = datetime.now(UTC) - timedelta(seconds=age)
-        headers = {"webhook-id": "msg_1", "webhook-timestamp": str(int(at.timestamp()))}
-        headers["webhook-signature"] = Webhook(secret).sign("msg_1", at, EVENT)
+        headers = {"webhook-id": id, "webhook-timestamp": str(int(at.timestamp()))}
+        headers["webhook-signature"] = Webhook(secret).sign(id, at, body.strip())
         return request(port, "POST", "/", body, headers)[0]
 
     with Process(server, {"FISCALHOOK_FORWARD_SECRET": FORWARD_SECRET, **env}) as process:
@@ -66,6 +66,15 @@ def test_the_page_refuses_forgeries_and_takes_a_repeat_once(tmp_path):
         forged = send(EVENT + " "), send(secret="whsec_b3RoZXI="), send(age=400), send(age=-400)
         assert (forged, send(), send()) == ((401,) * 4, 204, 204)
     assert rows(tmp_path / "shop.db", "SELECT ref FROM emails") == [("P-1",)]
+
+
+def test_the_page_keeps_two_shops_with_one_reference_apart(tmp_path):
+    states = [("shop-1", "authorized"), ("shop-2", "cancelled")]
+    with page(SHOP_DATABASE=tmp_path / "shop.db") as send:
+        for account, kind in states:
+            event = json.loads(EVENT) | {"account": account, "kind": kind}
+            assert send(json.dumps(event), id=account) == 204
+    assert rows(tmp_path / "shop.db", "SELECT account, status FROM orders") == states
 
 
 @pytest.mark.parametrize(

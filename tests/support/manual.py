@@ -1,6 +1,8 @@
 """Takes the code out of the manual, and runs its receivers as a reader would."""
 
+import contextlib
 import json
+import os
 import re
 
 from . import ROOT
@@ -34,3 +36,21 @@ def assert_receives(command, port, directory, **env):
         ]
         wait_until(lambda: "PED-7" in server.output, "the handler's line")
         assert server.output.count("PED-7") == 1
+
+
+@contextlib.contextmanager
+def shell(script, directory, **env):
+    """Runs a snippet to its end, with the command on the PATH, and gives its process. What it put
+    in the background runs until the block ends."""
+    env = {"PATH": f"{ROOT}/dist:{os.environ['PATH']}", "FISCALHOOK_SECRET": SECRET, **env}
+    with Process(["bash", "-ec", f"{script}\necho THE END; wait"], env, cwd=directory) as bash:
+        wait_until(
+            lambda: bash.popen.poll() is not None or "THE END" in bash.output, "its end", 300
+        )
+        assert "THE END" in bash.output, bash.output
+        yield bash
+
+
+def until_listening(port):
+    """A line of shell that stands for the moment that a reader takes between two commands."""
+    return f"until (: </dev/tcp/127.0.0.1/{port}) 2>/dev/null; do sleep 0.1; done\n"

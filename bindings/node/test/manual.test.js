@@ -7,25 +7,23 @@ const { test } = require('node:test');
 const fiscalhook = require('fiscalhook');
 const ts = require('typescript');
 
+const { CONNECTIONS, POOLS } = require('./databases.js');
 const { SNIPPETS, runSnippet, snippet } = require('./manual.js');
-const { delivery, receiver, send } = require('./support.js');
+const { delivery, receiver, send, verified } = require('./support.js');
 
 /** What the snippets take for granted. */
 const GIVEN = `
   import * as Fiscalhook from 'fiscalhook';
   declare global {
     ${Object.keys(fiscalhook).filter((name) => name !== 'Event').map((name) => `const ${name}: typeof Fiscalhook.${name};`).join('\n')}
-    const hooks: Fiscalhook.Receiver, event: Fiscalhook.Event, markInvoiced: (event: Fiscalhook.Event) => Promise<void>;
-    const secret: string, body: Buffer, orders: Set<string | null>, assert: typeof import('node:assert');
-    const req: import('express').Request, res: import('express').Response;
+    const hooks: Fiscalhook.Receiver, event: Fiscalhook.Event, orders: Set<string | null>;
     const Sentry: typeof import('@sentry/node'), prometheus: typeof import('prom-client');
     const pool: import('pg').Pool, client: import('pg').PoolClient, knex: import('knex').Knex;
     const dataSource: import('typeorm').DataSource, Invoice: new () => { ref: string | null };
   }`;
 
 test("the manual's snippets, and calls with each database library, compile under --strict", () => {
-  // Prisma's types exist only once its generator has run.
-  const sources = SNIPPETS.filter((code) => !code.includes('prisma.')).map(
+  const sources = SNIPPETS.map(
     (code) => `${code.replace(/^const (.*) = require\((.*)\);$/gm, 'import $1 from $2;')}export {};`,
   );
   const files = new Map(
@@ -55,8 +53,24 @@ test("the manual's worker puts off an event until its order exists", async () =>
   assert.equal((await hooks.work({ untilIdle: true })).handled, 1);
 });
 
-test("the manual's unit test passes", async () => {
-  const refs = [];
-  await runSnippet(snippet('whsec_test'), { assert, markInvoiced: ({ ref }) => refs.push(ref) });
-  assert.deepEqual(refs, ['P-1']);
+test("the manual's `once` adds an invoice once, after a failure too", async (t) => {
+  const { connection: pool, table, rows } = await POOLS['pg pool'](t);
+  const sent = delivery({ data: { ref: 'P-1' } });
+  // Each receiver has its own store, as if the last had crashed before it recorded the event.
+  const outcome = async (name) => {
+    const { hooks } = receiver();
+    await runSnippet(snippet('in a migration').replace('invoices', name), { hooks, pool });
+    return (await send(hooks, sent)).outcome;
+  };
+  const outcomes = [await outcome('missing'), await outcome(table), await outcome(table)];
+  assert.deepEqual([outcomes, await rows()], [['handler_failed', 'handled', 'handled'], ['P-1']]);
+});
+
+test("the manual's own transaction is rolled back on a failure, and then commits once", async (t) => {
+  const { connection: client, table, rows } = await CONNECTIONS.pg(t);
+  const event = verified({ data: { ref: 'P-1' } });
+  const deliver = (name) => runSnippet(snippet('ROLLBACK').replace('invoices', name), { client, event });
+  await assert.rejects(deliver('missing'), /does not exist/);
+  await deliver(table).then(() => deliver(table));
+  assert.deepEqual(await rows(), ['P-1']);
 });

@@ -33,7 +33,7 @@ def connect(request, database_urls):
 
 def test_the_manuals_snippet_does_the_work_once_though_it_fails_first(connect, request):
     driver = request.node.callspec.params["connect"]
-    snippet = code("docs/python.md", "python", 4)
+    snippet = code("docs/python.md", "python", 3)
     table = f"invoices_{uuid.uuid4().hex}"
     snippet = snippet.replace("invoices", table).replace("?", "?" if driver == "sqlite3" else "%s")
     names = {"fiscalhook": fiscalhook, "connection": connect(), "event": event()}
@@ -113,10 +113,10 @@ def test_the_manuals_sqlalchemy_snippet_does_the_work_once_though_it_fails_first
     with Session(engine) as session:
         names = {"session": session, "event": event(), "Invoice": Invoice}
         with pytest.raises(sqlalchemy.exc.OperationalError, match="invoices"):
-            run_snippet(2, **names)
+            run_snippet(1, **names)
         Base.metadata.create_all(engine)
-        run_snippet(2, **names)
-        run_snippet(2, **names)
+        run_snippet(1, **names)
+        run_snippet(1, **names)
         assert session.query(Invoice).count() == 1
 
 
@@ -136,7 +136,7 @@ def test_sqlalchemy_may_send_sqlites_begin_from_a_listener(engine):
 
 
 def test_the_manuals_asyncpg_snippet_does_the_work_once_though_it_fails_first(postgres_url):
-    source = code("docs/python.md", "python", 3)
+    source = code("docs/python.md", "python", 2)
     snippet = compile(source, "python.md", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
 
     async def scenario():
@@ -159,7 +159,7 @@ def test_the_manuals_asyncpg_snippet_does_the_work_once_though_it_fails_first(po
 def test_the_manuals_statement_shares_its_rows_with_first_time(connect):
     connection, sample = connect(), event()
     with connection.cursor() as cursor:
-        answers = [run_snippet(5, cursor=cursor, event=sample)["is_first"] for _ in range(2)]
+        answers = [run_snippet(4, cursor=cursor, event=sample)["is_first"] for _ in range(2)]
     assert answers == [True, False]
     assert not first_time(connection, sample, scope="invoice")
 

@@ -118,7 +118,7 @@ def test_sentry_gets_a_failure_once_with_its_cause_and_no_secret(sentry, with_ob
 
     hooks = receiver(invoice, secrets=lambda _: SECRET, deferred=True)
     if with_observer:
-        run_snippet(9, hooks=hooks)
+        run_snippet(6, hooks=hooks)
     hooks.handle(*delivery(), account="bakery")
     hooks.handle(b"{}", {}, account="bakery")
     hooks.work(concurrency=2, until_idle=True)
@@ -132,7 +132,7 @@ def test_sentry_gets_a_failure_once_with_its_cause_and_no_secret(sentry, with_ob
 
 def test_prometheus_counts_each_outcome():
     hooks, sample = receiver(once(raising(ValueError()))), delivery()
-    histogram = run_snippet(10, hooks=hooks)["seconds"]
+    histogram = run_snippet(7, hooks=hooks)["seconds"]
     for sent in (sample, sample, sample, sample, (b"{}", {})):
         hooks.handle(*sent)
     page = prometheus_client.generate_latest().decode()

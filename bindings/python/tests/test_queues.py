@@ -24,7 +24,7 @@ def sample():
 
 
 def through_celery(value):
-    run_snippet(8)
+    run_snippet(5)
     content_type, encoding, payload = kombu.serialization.dumps([value], "json")
     return kombu.serialization.loads(payload, content_type, encoding)[0]
 

@@ -1,6 +1,7 @@
 //! A receiver's options, in Rust.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -89,6 +90,10 @@ impl ReceiverBuilder {
         Ok(Receiver::new(engine, Some(Box::new(lookup)), find_environment))
     }
 }
+
+// Released programs may rely on these. A builder only holds its lookup, and never calls it.
+impl UnwindSafe for ReceiverBuilder {}
+impl RefUnwindSafe for ReceiverBuilder {}
 
 /// Leaves out the store's location, which may hold a password.
 impl fmt::Debug for ReceiverBuilder {

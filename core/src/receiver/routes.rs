@@ -39,6 +39,9 @@ impl FromStr for Environment {
             "production" => Ok(Self::Production),
             "homologation" => Ok(Self::Homologation),
             "any" => Ok(Self::Any),
+            "" => Err(Error::config(
+                r#"the environment is empty or unset: it must be "production", "homologation" or "any""#,
+            )),
             _ => Err(Error::config(r#"environment must be "production", "homologation" or "any""#)),
         }
     }

@@ -33,8 +33,9 @@ function open_database(string $path): PDO
     $database = new PDO('sqlite:' . ($path ?: throw new RuntimeException('SHOP_DATABASE is not set')));
     $database->exec('
         CREATE TABLE IF NOT EXISTS seen (webhook_id TEXT PRIMARY KEY);
-        CREATE TABLE IF NOT EXISTS orders (ref TEXT PRIMARY KEY, status TEXT, access_key TEXT, version BIGINT);
-        CREATE TABLE IF NOT EXISTS emails (ref TEXT)');
+        CREATE TABLE IF NOT EXISTS orders (
+            account TEXT, ref TEXT, status TEXT, access_key TEXT, version BIGINT, PRIMARY KEY (account, ref));
+        CREATE TABLE IF NOT EXISTS emails (account TEXT, ref TEXT)');
     return $database;
 }
 
@@ -50,17 +51,19 @@ function update_order(PDO $database, string $webhookId, array $event): void
     if ($event['ref'] === null || $event['version'] === null) {
         return;
     }
+    // Two shops may use the same reference. A relay with one route gives no account.
+    $order = [$event['account'] ?? '', $event['ref']];
     $database->beginTransaction();
     $seen = $database->prepare('INSERT INTO seen VALUES (?) ON CONFLICT DO NOTHING');
     $seen->execute([$webhookId]);
     if ($seen->rowCount() === 1) {
         $database->prepare('
-            INSERT INTO orders VALUES (?, ?, ?, ?) ON CONFLICT (ref) DO UPDATE
+            INSERT INTO orders VALUES (?, ?, ?, ?, ?) ON CONFLICT (account, ref) DO UPDATE
             SET status = excluded.status, access_key = excluded.access_key, version = excluded.version
             WHERE version < excluded.version')
-            ->execute([$event['ref'], $event['kind'], $event['note']['access_key'], $event['version']]);
+            ->execute([...$order, $event['kind'], $event['note']['access_key'], $event['version']]);
         if ($event['kind'] === 'authorized') {
-            $database->prepare('INSERT INTO emails VALUES (?)')->execute([$event['ref']]);
+            $database->prepare('INSERT INTO emails VALUES (?, ?)')->execute($order);
         }
     }
     $database->commit();

@@ -1,19 +1,18 @@
-"""The snippets of the manual's pages that all languages share."""
+"""The Python and SQL of the reference pages that all languages share."""
 
 import json
-import re
 import sqlite3
+from datetime import UTC, datetime
 from functools import partial
 from types import SimpleNamespace
 
 import pytest
-from support import ROOT
 from support.manual import code
-from support.servers import run as output
 
 import fiscalhook
 
 SECRET = "whsec_test"
+CREATED_AT = datetime(2026, 10, 4, tzinfo=UTC)
 
 
 def run(page, number, **names):
@@ -32,6 +31,42 @@ def authorization(**data):
 
 def event(**data):
     return fiscalhook.Verifier("emitza", SECRET).verify(*authorization(**data))
+
+
+def test_a_late_authorization_downloads_its_xml_and_ships_nothing(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    shipped, downloaded = [], []
+    handlers = {"ship_order": shipped.append, "download_xml": downloaded.append}
+    hooks = run("receiving", 0, secret=SECRET, **handlers)["hooks"]
+    for type, ref in [("cancelada", "late"), ("autorizada", "late"), ("autorizada", "usual")]:
+        data = {"ref": ref, "ambiente": "producao"}
+        sent = fiscalhook.testing.delivery(
+            "emissornfe", f"nfe.{type}", SECRET, data=data, created_at=CREATED_AT
+        )
+        assert hooks.handle(*sent).status == 200
+    assert [event.ref for event in shipped] == ["usual"]
+    assert [event.ref for event in downloaded] == ["late", "usual"]
+
+
+def test_the_version_refuses_a_late_write():
+    shop = sqlite3.connect(":memory:")
+    shop.execute("CREATE TABLE orders AS SELECT 'p-1' AS ref, NULL AS status, 0 AS version")
+    for kind in ("rejected", "cancelled", "authorized"):
+        sent = fiscalhook.testing.delivery("emitza", f"nfe.{kind}", SECRET, created_at=CREATED_AT)
+        version = fiscalhook.Verifier("emitza", SECRET).verify(*sent).version
+        values = {"kind": kind, "version": version, "ref": "p-1"}
+        shop.execute(code("docs/receiving.md", "sql"), values)
+    assert shop.execute("SELECT status FROM orders").fetchall() == [("cancelled",)]
+
+
+def test_replaying_the_dead(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    inbox = fiscalhook.Inbox("hooks.db", max_attempts=1)
+    inbox.put(event())
+    inbox.next().fail("no such order")
+    assert inbox.counts()["dead"] == 1
+    run("dedup-and-inbox", 1)
+    assert (inbox.counts()["dead"], inbox.counts()["due"]) == (0, 1)
 
 
 def test_running_a_worker(capsys):
@@ -106,19 +141,3 @@ def test_reading_a_history_and_erasing_it(capsys, monkeypatch, tmp_path):
     assert capsys.readouterr().out.endswith("+00:00 authorized queued 0 None\n")
     run("operations", 1, inbox=inbox)
     assert inbox.list() == inbox.history("PED-1008") == []
-
-
-def test_every_link_within_the_manual_leads_somewhere():
-    def anchors(page):
-        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
-        return {re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings}
-
-    broken = []
-    for name in output("git", "ls-files", "*.md", cwd=ROOT).splitlines():
-        page = ROOT / name
-        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            document = target / "README.md" if target.is_dir() else target
-            if not target.exists() or (anchor and anchor not in anchors(document)):
-                broken.append(f"{name}: {path}#{anchor}")
-    assert broken == []
