@@ -16,6 +16,8 @@ from support.examples import PHP
 from support.servers import run
 from support.sinks import sink
 
+# They read RssAnon. The whole resident set falls when the kernel drops pages of mapped files, which
+# could hide a leak.
 SCRIPTS = Path(__file__).parent / "memory"
 LANGUAGES = {"Python": ([sys.executable], "py"), "Node": (["node"], "js"), "PHP": (PHP, "php")}
 IN_MEMORY = Path("/dev/shm")

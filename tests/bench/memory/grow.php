@@ -20,7 +20,7 @@ $handle = function (int $number) use ($secret, $delivery, $argv): bool {
     return $hooks->on('*', fn ($event) => $event->data)->handle(...$delivery($number))->outcome === 'handled';
 };
 
-$resident = fn (): int => (int) explode('VmRSS:', file_get_contents('/proc/self/status'))[1];
+$resident = fn (): int => (int) explode('RssAnon:', file_get_contents('/proc/self/status'))[1];
 
 foreach ([[$verify, 1_000_000], [$handle, 100_000]] as [$work, $count]) {
     for ($number = -$count / 5; $number < $count; $number++) {

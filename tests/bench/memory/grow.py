@@ -27,7 +27,7 @@ def handle(number):
 
 
 def resident():
-    return int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+    return int(re.search(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
 for work, count in ((verify, 1_000_000), (handle, 100_000)):

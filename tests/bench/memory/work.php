@@ -15,7 +15,7 @@ $hooks = new Fiscalhook\Receiver('emissornfe', $secret, store: $store, environme
 $hooks->on('*', function ($event) use (&$number, &$resident, $warmUp, $count): void {
     $event->data || throw new RuntimeException('an empty event');
     if (in_array(++$number, [$warmUp, $warmUp + $count], true)) {
-        $resident[] = (int) explode('VmRSS:', file_get_contents('/proc/self/status'))[1];
+        $resident[] = (int) explode('RssAnon:', file_get_contents('/proc/self/status'))[1];
     }
 });
 

@@ -19,7 +19,8 @@ numbers, resident = itertools.count(1), []
 def handle(event):
     assert event.data
     if next(numbers) in (warm_up, warm_up + count):
-        resident.append(int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1]))
+        status = Path("/proc/self/status").read_text()
+        resident.append(int(re.search(r"RssAnon:\s*(\d+)", status)[1]))
 
 
 assert hooks.work(concurrency=16, until_idle=True).handled == warm_up + count
