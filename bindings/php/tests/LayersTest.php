@@ -70,7 +70,7 @@ final class LayersTest extends TestCase
      * @testWith ["Laravel", "mysql"]
      *           ["Doctrine", "mysql"]
      */
-    public function testAWorkerGoesOnAfterItsConnectionIsDropped(string $name, string $driver): void
+    public function testAWorkerGoesOnAfterMysqlDropsItsConnection(string $name, string $driver): void
     {
         $layer = new Layer($name, $driver, self::database($driver));
         $hooks = $this->receiver(store: ':memory:', deferred: true)->on('*', fn ($event) => $layer->handle($event));
